@@ -1,0 +1,5 @@
+import sys
+
+from blueprint_compiler.cli import main
+
+sys.exit(main())

@@ -1,0 +1,91 @@
+"""The `bpc` command. This package alone prints and chooses exit statuses.
+
+Each command is a module with `configure(parser)`, `run(arguments) -> int` and an `EXAMPLE`; its docstring is its
+help. Only the command that runs is imported.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Collection, Sequence
+from importlib import import_module
+
+from blueprint_compiler import __version__
+from blueprint_compiler.diagnostics import BpcError, EnvironmentFailure, UsageError, did_you_mean
+
+from .terminal import report_failure
+
+COMMANDS = {
+    "init": "write a new blueprint and deployment file",
+    "lint": "find what would fail at apply or hang in the queue",
+    "describe": "show what a blueprint will create, or a module's settings",
+    "diff": "say what a change to a blueprint destroys",
+    "build": "compile a blueprint into Terraform and a Kueue configuration",
+    "expand": "print a blueprint with variables, `use` and flags worked in",
+    "kueue": "print the Kueue objects of a blueprint",
+    "preflight": "check a blueprint against Google Cloud",
+    "deploy": "apply a built deployment, group by group",
+    "destroy": "destroy a deployment, group by group",
+    "job": "submit, watch and check workloads",
+    "doctor": "find out why a TPU slice has not formed",
+    "explain": "say what a rule checks and why",
+    "schema": "print the JSON Schema for editors",
+    "completion": "print a shell completion script",
+}
+ALIASES = {"create": "build"}
+
+
+def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
+    """The parser, with the flags of the `configured` commands."""
+    parser = argparse.ArgumentParser(
+        prog="bpc",
+        description="Compile Cluster Toolkit blueprints for GKE into Terraform and a Kueue configuration.",
+        epilog="Exit status: 0 fine, 1 the input has errors or the answer is no, 2 wrong usage, "
+        "3 the environment failed. Run `bpc COMMAND --help` for a command's flags and an example.",
+    )
+    parser.add_argument("--version", action="version", version=f"bpc {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        aliases = [alias for alias, target in ALIASES.items() if target == name]
+        command = commands.add_parser(
+            name, aliases=aliases, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        if name in configured:
+            module = import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            command.epilog = "example:\n  " + module.EXAMPLE.replace("\n", "\n  ")
+            command.add_argument("--no-color", action="store_true", help="never use colour (as NO_COLOR does)")
+            command.set_defaults(run=module.run)
+            module.configure(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        status = _run(words)
+        sys.stdout.flush()
+    except BpcError as failure:
+        report_failure(failure)
+        return failure.status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return 141
+    except OSError as failure:
+        where = f"{failure.filename}: " if failure.filename else ""
+        report_failure(EnvironmentFailure(f"{where}{failure.strerror or failure}"))
+        return EnvironmentFailure.status
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _run(words: list[str]) -> int:
+    name = ALIASES.get(words[0], words[0])
+    if name not in COMMANDS and not name.startswith("-"):
+        raise UsageError(f'"{name}" is not a command', help=did_you_mean(name, COMMANDS, "see `bpc --help`"))
+    arguments = make_parser([name]).parse_args(words)
+    if arguments.no_color:
+        os.environ["NO_COLOR"] = "1"
+    status: int = arguments.run(arguments)
+    return status

@@ -1,0 +1,111 @@
+"""What bpc has to say about its input, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # the build, the apply or the workload will surely fail
+    WARNING = "warning"  # probably wrong
+    NOTE = "note"  # true and worth knowing; never affects the exit status
+
+
+class Source(NamedTuple):
+    """A file, or a command-line flag such as `--vars`, as decoded text with LF line ends."""
+
+    name: str
+    text: str
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n", number)
+        return lines[number - 1] if 0 < number <= len(lines) else ""
+
+    def start(self) -> Span:
+        return Span(self, 1, 1, 1, 1)
+
+    def span(self, start: int, end: int) -> Span:
+        """The span between two character offsets."""
+        return Span(self, *self._position(start), *self._position(end))
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+    def __repr__(self) -> str:
+        return f"Source({self.name!r})"
+
+
+class Span(NamedTuple):
+    """A range of text. Lines and columns count from 1, and `end_column` is just past the last character."""
+
+    source: Source
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def label(self, text: str = "") -> Label:
+        return Label(self, text)
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+
+class Label(NamedTuple):
+    span: Span
+    text: str = ""
+
+
+class Edit(NamedTuple):
+    """A replacement that is sure to be what the user meant."""
+
+    span: Span
+    replacement: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    rule: str
+    severity: Severity
+    message: str
+    at: Label
+    related: tuple[Label, ...] = ()
+    help: str | None = None
+    fix: Edit | None = None
+
+
+class _Maker(NamedTuple):
+    severity: Severity
+
+    def __call__(
+        self,
+        rule: str,
+        message: str,
+        at: Span | Label,
+        *,
+        help: str | None = None,
+        related: Iterable[Label] = (),
+        fix: Edit | None = None,
+    ) -> Diagnostic:
+        label = at.label() if isinstance(at, Span) else at
+        others = tuple(other for other in dict.fromkeys(related) if other.span != label.span)
+        return Diagnostic(rule, self.severity, message, label, others, help, fix)
+
+
+error, warning, note = _Maker(Severity.ERROR), _Maker(Severity.WARNING), _Maker(Severity.NOTE)
+
+
+def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Sorted by position, with each finding once."""
+    unique: dict[tuple[str, int, int, str, str], Diagnostic] = {}
+    for found in diagnostics:
+        span = found.at.span
+        unique.setdefault((span.source.name, span.line, span.column, found.rule, found.message), found)
+    return [unique[key] for key in sorted(unique)]

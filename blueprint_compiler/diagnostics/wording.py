@@ -1,0 +1,31 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Iterable
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` most likely misspells or abbreviates, if any is close."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.lower(): candidate for candidate in sorted(candidates) if candidate != word}
+    folded = word.lower()[:200]
+    if matches := get_close_matches(folded, by_folded, n=1, cutoff=0.72):
+        return by_folded[matches[0]]
+    longer = [name for name in by_folded if len(folded) > 3 and (name.endswith(folded) or name.startswith(folded))]
+    return by_folded[longer[0]] if len(longer) == 1 else None
+
+
+def did_you_mean(word: str, candidates: Iterable[str], otherwise: str | None = None) -> str | None:
+    match = closest(word, candidates)
+    return otherwise if match is None else f'did you mean "{match}"?'
+
+
+def listing(items: Iterable[str], conjunction: str = "and") -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    words = list(items)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 chip`, `2,304 chips`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
