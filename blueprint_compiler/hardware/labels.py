@@ -1,0 +1,35 @@
+"""Names that GKE gives to resources, node labels and taints."""
+
+TPU_RESOURCE = "google.com/tpu"
+GPU_RESOURCE = "nvidia.com/gpu"
+
+HOSTNAME = "kubernetes.io/hostname"
+ARCHITECTURE = "kubernetes.io/arch"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+
+GKE = "cloud.google.com/"
+NODE_POOL = GKE + "gke-nodepool"
+MACHINE_FAMILY = GKE + "machine-family"
+TPU_ACCELERATOR = GKE + "gke-tpu-accelerator"
+TPU_TOPOLOGY = GKE + "gke-tpu-topology"
+GPU_ACCELERATOR = GKE + "gke-accelerator"
+TOPOLOGY_BLOCK = GKE + "gce-topology-block"
+TOPOLOGY_MODE = GKE + "gke-accelerator-topology-mode"
+PROVISIONING = GKE + "gke-provisioning"
+SPOT = GKE + "gke-spot"
+FLEX_START = GKE + "gke-flex-start"
+QUEUED = GKE + "gke-queued"
+RESERVATION_NAME = GKE + "reservation-name"
+
+# Set by bpc's node pools: GKE has no one label that tells all five ways of getting capacity apart.
+CAPACITY = "blueprint-compiler/capacity"
+
+ACCELERATOR_LABEL = {TPU_RESOURCE: TPU_ACCELERATOR, GPU_RESOURCE: GPU_ACCELERATOR}
+
+
+def partition_id(shape: object) -> str:
+    return f"{GKE}gke-tpu-partition-{shape}-id"
+
+
+def partition_state(shape: object) -> str:
+    return f"{GKE}gke-tpu-partition-{shape}-state"

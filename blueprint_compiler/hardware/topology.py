@@ -1,0 +1,86 @@
+"""TPU slice shapes, and which of them each generation can form."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .machines import Machine, TpuGeneration
+
+
+class Topology(NamedTuple):
+    dimensions: tuple[int, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Topology | None:
+        if not re.fullmatch(r"[1-9][0-9]{0,4}(x[1-9][0-9]{0,4}){1,2}", text):
+            return None
+        return cls(tuple(map(int, text.split("x"))))
+
+    @property
+    def chips(self) -> int:
+        return math.prod(self.dimensions)
+
+    def hosts(self, machine: Machine) -> int | None:
+        """How many machines hold the slice, if a whole number does."""
+        return None if not machine.count or self.chips % machine.count else self.chips // machine.count
+
+    def __str__(self) -> str:
+        return "x".join(map(str, self.dimensions))
+
+
+CUBE = Topology((4, 4, 4))
+SUB_SLICES = tuple(map(Topology, ((2, 4, 4), (2, 2, 4), (2, 2, 2), (2, 2, 1))))  # largest first
+_FLAT = tuple(map(Topology, ((1, 1), (2, 2), (2, 4), (4, 4), (4, 8), (8, 8), (8, 16), (16, 16))))
+
+
+def topology_fault(topology: Topology, machine: Machine) -> str | None:
+    """Why `machine` cannot form `topology`, as a clause; None if it can, or if nothing is known against it."""
+    tpu, sizes = machine.tpu, topology.dimensions
+    if tpu and tpu.dimensions and len(sizes) != tpu.dimensions:
+        return f"TPU {tpu.generation} topologies have {tpu.dimensions} dimensions"
+    if tpu and tpu.dimensions == 2 and topology not in _FLAT:
+        return f"TPU {tpu.generation} takes only {', '.join(map(str, _FLAT))}"
+    if tpu and tpu.dimensions == 3 and topology not in SUB_SLICES:
+        if any(size % 4 for size in sizes):
+            return f"apart from {', '.join(map(str, reversed(SUB_SLICES)))}, each dimension must be a multiple of 4"
+        if list(sizes) != sorted(sizes):
+            return "the dimensions must not decrease"
+        if tpu.max_cubes and topology.chips > tpu.max_cubes * CUBE.chips:
+            return f"a TPU {tpu.generation} slice has at most {tpu.max_cubes * CUBE.chips:,} chips"
+    hosts = topology.hosts(machine)
+    if hosts is None:
+        return f"it does not fill a whole number of {machine.count}-chip machines"
+    if tpu and tpu.dimensions == 2 and hosts > 1 and machine.count != 4:
+        return f"{machine.name} cannot be part of a multi-host slice"
+    return None
+
+
+def nearest_topology(topology: Topology, machine: Machine) -> Topology | None:
+    """The valid shape closest to `topology`: first in chips, then in proportions."""
+    wanted = sorted(topology.dimensions)
+
+    def distance(shape: Topology) -> tuple[int, int, int]:
+        stretch = sum(abs(a - b) for a, b in zip(sorted(shape.dimensions), wanted, strict=False))
+        return abs(shape.chips - topology.chips), stretch, -shape.chips
+
+    return min((s for s in _shapes(machine.tpu) if not topology_fault(s, machine)), key=distance, default=None)
+
+
+def default_topology(chips: int, tpu: TpuGeneration) -> Topology | None:
+    """The most compact shape with exactly that many chips."""
+    return min((s for s in _shapes(tpu) if s.chips == chips), key=lambda shape: sum(shape.dimensions), default=None)
+
+
+def _shapes(tpu: TpuGeneration | None) -> Iterator[Topology]:
+    if tpu and tpu.dimensions == 2:
+        yield from _FLAT
+    elif tpu and tpu.dimensions == 3:
+        yield from SUB_SLICES
+        cubes = min(tpu.max_cubes or 144, 1024)
+        for a in range(1, cubes + 1):
+            for b in range(a, cubes // a + 1):
+                for c in range(b, cubes // (a * b) + 1):
+                    yield Topology((4 * a, 4 * b, 4 * c))
