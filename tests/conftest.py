@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from blueprint_compiler.cli import main
+from tests.support.cluster import running_cluster
+from tests.support.control_plane import running_control_plane
 from tests.support.tools import OFFLINE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -36,3 +38,27 @@ def bpc(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A real API server and a real Kueue, shared by the whole run. Begin with `configure` or `reset`."""
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def api_server(tmp_path_factory):
+    """A real API server and nothing else, for one test file. Add kinds with `install_crds`."""
+    with running_control_plane(tmp_path_factory.mktemp("api-server")) as started:
+        yield started
+
+
+@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in its own hook of this name
+def pytest_collection_modifyitems(items):
+    """Send the tests that share a server to one xdist worker, so that it starts once."""
+    for item in items:
+        if "cluster" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("cluster"))
+        elif "api_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
