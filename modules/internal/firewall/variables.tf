@@ -1,0 +1,51 @@
+variable "network" {
+  description = "Name, id or self link of the network that the rules apply to."
+  type        = string
+  nullable    = false
+}
+
+variable "project_id" {
+  description = "Project that owns the network."
+  type        = string
+  nullable    = false
+}
+
+variable "rules" {
+  description = "The firewall rules. Each is tracked by its name, so their order does not matter."
+  type = list(object({
+    name                    = string
+    description             = optional(string)
+    direction               = optional(string, "INGRESS")
+    disabled                = optional(bool)
+    priority                = optional(number)
+    source_ranges           = optional(list(string), [])
+    source_tags             = optional(list(string), [])
+    source_service_accounts = optional(list(string), [])
+    destination_ranges      = optional(list(string), [])
+    target_tags             = optional(list(string), [])
+    target_service_accounts = optional(list(string), [])
+    allow                   = optional(list(object({ protocol = string, ports = optional(list(string)) })), [])
+    deny                    = optional(list(object({ protocol = string, ports = optional(list(string)) })), [])
+    log_config              = optional(object({ metadata = string }))
+  }))
+  nullable = false
+
+  validation {
+    condition     = length(distinct(var.rules[*].name)) == length(var.rules)
+    error_message = "Two firewall rules have the same name. Names are unique in a project, so rename one."
+  }
+
+  validation {
+    condition     = alltrue([for rule in var.rules : (length(rule.allow) > 0) != (length(rule.deny) > 0)])
+    error_message = "A firewall rule either allows or denies. Give each rule exactly one of allow and deny."
+  }
+
+  validation {
+    condition = alltrue([
+      for rule in var.rules :
+      length(rule.source_ranges) + length(rule.source_tags) + length(rule.source_service_accounts) > 0
+      if rule.direction == "INGRESS"
+    ])
+    error_message = "An ingress firewall rule has no source. Give it address ranges, source_tags or source_service_accounts."
+  }
+}
