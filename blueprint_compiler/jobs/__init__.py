@@ -1,0 +1,1 @@
+"""JobSets, container images and the Kubernetes client. Import the module that you need: several are slow to load."""
