@@ -8,6 +8,9 @@ from contextlib import ExitStack
 
 # Has the kernel stop a server even when pytest itself is killed.
 DIE_WITH_PARENT = [setpriv, "--pdeathsig", "KILL"] if (setpriv := shutil.which("setpriv")) else []
+# The API server would call a webhook at its Service's cluster IP. A closed proxy port makes that fail at once
+# instead, except for Kueue's, whose Service points at loopback.
+LOOPBACK_ONLY = {"HTTPS_PROXY": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1,.kueue-system.svc"}
 
 
 def free_ports(count):
@@ -32,8 +35,8 @@ class Processes:
             process.wait()
 
     def start(self, program, *arguments):
-        # With a bare environment a server has no proxy, no credentials and no other cluster to find.
-        environment = {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
+        # With a bare environment a server has no credentials and no other cluster to find.
+        environment = {"HOME": str(self.folder), "TMPDIR": str(self.folder), **LOOPBACK_ONLY}
         with (self.folder / f"{program.name}.log").open("w") as log:
             self._running[program.name] = subprocess.Popen(
                 [*DIE_WITH_PARENT, program, *arguments],

@@ -1,0 +1,107 @@
+"""Real Terraform or OpenTofu, with the real providers, on one group of a built deployment.
+
+with FakeGoogle() as google:
+    terraform = Terraform(out / "demo" / "primary", google).init()
+    terraform.apply()
+    assert terraform.plan().actions == {}
+"""
+
+import json
+import os
+import subprocess
+
+from tests.support.tools import CONDA, OFFLINE, program, require
+
+REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
+
+
+def groups(deployment):
+    """The folders of a built deployment that Terraform runs in, by name."""
+    return sorted(folder for folder in deployment.iterdir() if folder.is_dir() and any(folder.glob("*.tf*")))
+
+
+def provider_mirror(folder):
+    """The providers under both registries' names. The GA binary stands in for google-beta, which conda-forge lacks."""
+    installed = require(CONDA / "plugins" / REGISTRIES[0])
+    for binary in installed.glob("*/*/*/*/terraform-provider-*"):
+        path = str(binary.relative_to(installed))
+        for link in {
+            folder / host / name for host in REGISTRIES for name in (path, path.replace("google", "google-beta"))
+        }:
+            if not link.is_symlink():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(binary)
+    return folder
+
+
+class Plan:
+    """A saved plan, as `terraform show -json` prints it."""
+
+    def __init__(self, data):
+        self.data = data
+        self.changes = {found["address"]: found["change"] for found in data.get("resource_changes", [])}
+
+    @property
+    def actions(self):
+        """create, update, replace or delete, for each resource that would change."""
+        return {
+            address: "replace" if len(change["actions"]) == 2 else change["actions"][0]
+            for address, change in self.changes.items()
+            if change["actions"] not in (["no-op"], ["read"])
+        }
+
+    def values(self, resource_type):
+        """The planned arguments of each resource of one type."""
+        return [found["change"]["after"] for found in self.data["resource_changes"] if found["type"] == resource_type]
+
+
+class Terraform:
+    def __init__(self, group, google, *, tool="terraform"):
+        """`google` is a running FakeGoogle, and `tool` is "terraform" or "tofu"."""
+        self.group = group
+        self._program = program(tool)
+        self._scratch = group / ".terraform"
+        home = {"HOME": str(self._scratch), "PATH": os.environ["PATH"]}
+        # Providers spend most of a short run collecting garbage, unless told to wait with that.
+        self.environment = {**OFFLINE, **google.environment, **home, "TF_IN_AUTOMATION": "1", "GOGC": "400"}
+
+    def run(self, verb, *words):
+        """What the command printed. It must succeed."""
+        done = self.attempt(verb, *words)
+        assert done.returncode == 0, f"{self._program.name} {verb} failed in {self.group}\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def attempt(self, verb, *words):
+        return subprocess.run(
+            [self._program, verb, "-no-color", *words],
+            cwd=self.group,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+
+    def init(self):
+        """Call again after each rebuild. It removes the beta_override.tf files, whose arguments the GA binary lacks."""
+        for override in self.group.parent.rglob("beta_override.tf"):
+            override.unlink()
+        self.run("init", f"-plugin-dir={provider_mirror(self._scratch / 'mirror')}")
+        return self
+
+    def validate(self):
+        self.run("validate")
+
+    def plan(self, *options):
+        saved = self._scratch / "saved.plan"
+        self.run("plan", f"-out={saved}", *options)
+        return Plan(json.loads(self.run("show", "-json", saved)))
+
+    def apply(self, *options):
+        return self.run("apply", "-auto-approve", *options)
+
+    def destroy(self):
+        return self.run("destroy", "-auto-approve")
+
+    def outputs(self):
+        return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}
