@@ -1,0 +1,230 @@
+base:
+  project_id: test-project
+  cluster_id: projects/test-project/locations/us-central1/clusters/demo
+  gke_version: 1.36.0-gke.3712000
+  internal_ghpc_module_id: compute_pool
+  zones: [us-central1-c]
+  labels: {team: research}
+
+accepted:
+- name: defaults
+  settings: {zones: null}
+- name: tuned Spot pool
+  settings:
+    name: tuned
+    machine_type: n2d-standard-16
+    spot: true
+    autoscaling_total_min_nodes: 1
+    autoscaling_total_max_nodes: 8
+    initial_node_count: 2
+    disk_size_gb: 200
+    disk_type: hyperdisk-balanced
+    image_type: UBUNTU_CONTAINERD
+    enable_gcfs: true
+    enable_secure_boot: false
+    enable_private_nodes: false
+    auto_upgrade: true
+    threads_per_core: 2
+    local_ssd_count_nvme_block: 2
+    service_account_email: nodes@test-project.iam.gserviceaccount.com
+    service_account_scopes: ["https://www.googleapis.com/auth/logging.write"]
+    taints: [{key: dedicated, value: true, effect: NO_EXECUTE}]
+    kubernetes_labels: {role: batch}
+    max_pods_per_node: 32
+    networking_mode: VPC_NATIVE
+    upgrade_settings: {strategy: SURGE, max_surge: 1, max_unavailable: 0}
+    enable_numa_aware_scheduling: true
+    linux_node_config: {hugepages_config: {hugepage_size_2m: 1024}}
+    enable_confidential_nodes: true
+    confidential_instance_type: SEV
+    enable_confidential_storage: true
+    boot_disk_kms_key: projects/test-project/locations/us-central1/keyRings/ring/cryptoKeys/key
+    timeout_create: 60m
+    timeout_update: 90m
+- name: cubes for dynamic slicing in a shared reservation block
+  settings:
+    machine_type: tpu7x-standard-4t
+    num_slices: 2
+    static_node_count: 16
+    placement_policy: {type: COMPACT, name: cubes, tpu_topology: 4x4x4}
+    accelerator_topology_mode: PROVISION_ONLY
+    reservation_affinity:
+      consume_reservation_type: SPECIFIC_RESERVATION
+      specific_reservations: [{name: projects/owner/reservations/held/reservationBlocks/b/reservationSubBlocks/s}]
+- name: single-host TPU with a policy
+  settings:
+    machine_type: tpu7x-standard-4t
+    static_node_count: 1
+    placement_policy: {type: COMPACT, name: host, tpu_topology: 2x2x1}
+- name: queued flex-start TPU slice
+  settings:
+    machine_type: ct6e-standard-4t
+    placement_policy: {type: COMPACT, tpu_topology: 4x4}
+    enable_flex_start: true
+    enable_queued_provisioning: true
+    auto_repair: false
+    max_run_duration: 3600
+    autoscaling_min_node_count: 0
+    autoscaling_max_node_count: 4
+- name: TPU that the table lacks, on a future reservation
+  settings:
+    machine_type: tpu8-standard-4t
+    is_reservation_active: false
+    static_node_count: 0
+    reservation_affinity:
+      consume_reservation_type: SPECIFIC_RESERVATION
+      specific_reservations: [{name: next-year, project: owner}]
+- name: GPU described by the user
+  settings:
+    machine_type: g9-standard-8
+    machine_facts:
+      g9-standard-8: {kind: gpu, accelerator: nvidia-next, count: 2, vcpus: 8, memory_gib: 64}
+    guest_accelerator: [{gpu_sharing_config: {gpu_sharing_strategy: TIME_SHARING, max_shared_clients_per_gpu: 2}}]
+    local_ssd_count_ephemeral_storage: 1
+    threads_per_core: null
+- name: GPUDirect
+  settings:
+    machine_type: a3-megagpu-8g
+    num_node_pools: 2
+    static_node_count: 2
+    host_maintenance_interval: PERIODIC
+    install_gpu_direct_manifests: true
+    run_workload_script: true
+    gpu_direct_manifests_url: http://127.0.0.1:9
+    additional_networks:
+    - {network: data, subnetwork: data-sub, subnetwork_project: test-project, network_ip: null, nic_type: GVNIC, stack_type: null,
+       queue_count: null, access_config: [], ipv6_access_config: [], alias_ip_range: []}
+- name: DRANET chosen automatically
+  settings:
+    machine_type: a4x-highgpu-4g
+    placement_policy: {type: COMPACT, name: rack, tpu_topology: 1x72}
+    enable_dranet: null
+    dataplane_v2_enabled: true
+    namespace: research
+    dranet_claim_template_name: one-nic
+    dranet_device_class_name: netdev.google.com
+    dranet_allocation_mode: ExactCount
+
+rejected:
+- message: "machine_facts must map each machine type to its facts"
+  settings: {machine_facts: {tpu8-standard-4t: 4}}
+- message: "service_account has been removed"
+  settings: {service_account: {email: a@example.com, scopes: []}}
+- message: "upgrade_settings.strategy must be SURGE, the only strategy that this module configures"
+  settings: {upgrade_settings: {strategy: BLUE_GREEN}}
+- message: "upgrade_settings has a negative number"
+  settings: {upgrade_settings: {strategy: SURGE, max_surge: -1}}
+- message: "An upgrade cannot proceed when max_surge and max_unavailable are both 0"
+  settings: {upgrade_settings: {strategy: SURGE, max_unavailable: 0}}
+- message: "A taint's effect is not in GKE's spelling"
+  settings: {taints: [{key: a, value: b, effect: NoSchedule}]}
+- message: "Confidential storage needs a customer-managed key"
+  settings: {enable_confidential_storage: true, disk_type: hyperdisk-balanced}
+- message: "compact_placement has been removed"
+  settings: {compact_placement: true}
+- message: "total_min_nodes has been removed"
+  settings: {total_min_nodes: 1}
+- message: "total_max_nodes has been removed"
+  settings: {total_max_nodes: 1}
+- message: "The pool name is not valid"
+  settings: {name: My_Pool}
+- message: "num_node_pools must be a whole number, 0 or more"
+  settings: {num_node_pools: -1}
+- message: "num_slices must be a whole number, 0 or more"
+  settings: {num_slices: -1}
+- message: "static_node_count must be a whole number, 0 or more"
+  settings: {static_node_count: -1}
+- message: "num_slices and num_node_pools are both 0"
+  settings: {num_slices: 0, num_node_pools: 0}
+- message: "num_slices and num_node_pools both count the pools"
+  settings: {num_slices: 2, num_node_pools: 2}
+- message: "static_node_count turns autoscaling off"
+  settings: {static_node_count: 2, autoscaling_total_max_nodes: 4}
+- message: "initial_node_count is for autoscaled pools"
+  settings: {static_node_count: 2, initial_node_count: 2}
+- message: "initial_node_count is outside the autoscaling limits"
+  settings: {initial_node_count: 8, autoscaling_total_max_nodes: 4}
+- message: "GKE takes a minimum for each zone or a total, not both"
+  settings: {autoscaling_min_node_count: 1, autoscaling_total_min_nodes: 2}
+- message: "GKE takes a maximum for each zone or a total, not both"
+  settings: {autoscaling_max_node_count: 1, autoscaling_total_max_nodes: 2}
+- message: "placement_policy.type must be COMPACT, the only placement that GKE has"
+  settings: {placement_policy: {type: SPREAD}}
+- message: "Compact placement needs exactly one zone"
+  settings: {placement_policy: {type: COMPACT}, zones: [us-central1-a, us-central1-b]}
+- message: "The topology is not two or three positive numbers joined by x"
+  settings: {placement_policy: {type: COMPACT, tpu_topology: '16'}}
+- message: "consume_reservation_type must be NO_RESERVATION, ANY_RESERVATION or SPECIFIC_RESERVATION"
+  settings: {reservation_affinity: {consume_reservation_type: SPECIFIC}}
+- message: "SPECIFIC_RESERVATION takes exactly one entry in specific_reservations, and the other types take none"
+  settings: {reservation_affinity: {consume_reservation_type: SPECIFIC_RESERVATION, specific_reservations: []}}
+- message: "A reservation belongs to one zone, and this pool names none"
+  settings:
+    reservation_affinity: {consume_reservation_type: SPECIFIC_RESERVATION, specific_reservations: [{name: held}]}
+    zones: null
+- message: "A reservation that has not started cannot supply nodes"
+  settings: {is_reservation_active: false, static_node_count: 2}
+- message: "accelerator_topology_mode must be AUTO_CONNECT or PROVISION_ONLY"
+  settings: {accelerator_topology_mode: OTHER}
+- message: "PROVISION_ONLY needs a specific reservation"
+  settings: {accelerator_topology_mode: PROVISION_ONLY}
+- message: "Spot VMs cannot use a reservation"
+  settings: {spot: true, auto_repair: false, reservation_affinity: {consume_reservation_type: ANY_RESERVATION}}
+- message: "Flex-start cannot use a reservation"
+  settings:
+    enable_flex_start: true
+    auto_repair: false
+    reservation_affinity: {consume_reservation_type: ANY_RESERVATION}
+- message: "Queued provisioning cannot use a reservation"
+  settings:
+    enable_queued_provisioning: true
+    auto_repair: false
+    reservation_affinity: {consume_reservation_type: ANY_RESERVATION}
+- message: "Spot VMs cannot come through flex-start or queued provisioning"
+  settings: {spot: true, enable_queued_provisioning: true}
+- message: "Flex-start nodes cannot be repaired"
+  settings: {enable_flex_start: true}
+- message: "A flex-start pool scales up from zero"
+  settings: {enable_flex_start: true, auto_repair: false, static_node_count: 2}
+- message: "A queued pool scales up from zero"
+  settings: {enable_queued_provisioning: true, autoscaling_total_min_nodes: 1}
+- message: "Local SSDs are either ephemeral storage or block devices"
+  settings: {local_ssd_count_nvme_block: 1, local_ssd_count_ephemeral_storage: 1}
+- message: "A guest_accelerator count is negative"
+  settings: {guest_accelerator: [{type: nvidia-l4, count: -1}]}
+- message: "threads_per_core must be 0, 1, 2 or null"
+  settings: {threads_per_core: 4}
+- message: "host_maintenance_interval must be PERIODIC, AS_NEEDED or empty"
+  settings: {host_maintenance_interval: WEEKLY}
+- message: "max_pods_per_node needs a VPC-native cluster"
+  settings: {max_pods_per_node: 32, networking_mode: ROUTES}
+- message: "gke_version is not a GKE version"
+  settings: {gke_version: 1.36.}
+- message: "dranet_allocation_mode must be All or ExactCount"
+  settings: {dranet_allocation_mode: OTHER}
+- message: "GKE allows 40 characters"
+  settings: {internal_ghpc_module_id: a_module_id_that_is_far_too_long_for_gke}
+- message: "The autoscaling limits are not a range"
+  settings: {autoscaling_total_min_nodes: 5, autoscaling_total_max_nodes: 4}
+- message: "does not fill whole machines"
+  settings: {machine_type: ct6e-standard-4t, placement_policy: {type: COMPACT, tpu_topology: 3x3}}
+- message: "The reservation name cannot be read"
+  settings:
+    reservation_affinity: {consume_reservation_type: SPECIFIC_RESERVATION, specific_reservations: [{name: held/blocks/one}]}
+- message: "The reservation names two different projects"
+  settings:
+    reservation_affinity: {consume_reservation_type: SPECIFIC_RESERVATION, specific_reservations: [{name: projects/owner/reservations/held, project: other}]}
+- message: "Flex-start allows compact placement only"
+  settings: {enable_flex_start: true, auto_repair: false, placement_policy: {type: COMPACT}}
+- message: "Queued provisioning allows compact placement only"
+  settings: {enable_queued_provisioning: true, placement_policy: {type: COMPACT}}
+- message: "has no GPUs of its own"
+  settings: {guest_accelerator: [{count: 1}]}
+- message: "Confidential storage needs a Hyperdisk boot disk"
+  settings: {enable_confidential_storage: true, boot_disk_kms_key: key}
+- message: "DRANET needs GKE"
+  settings:
+    machine_type: a4x-highgpu-4g
+    enable_dranet: null
+    dataplane_v2_enabled: true
+    gke_version: 1.33.4-gke.1036000

@@ -1,0 +1,23 @@
+base:
+  project_id: test-project
+  region: us-central1
+  cluster_name: existing
+
+accepted:
+- name: lookup only
+  settings: {}
+- name: additional networks
+  settings:
+    additional_networks: &networks
+    - {network: data, subnetwork: data-sub, subnetwork_project: test-project, network_ip: null, nic_type: GVNIC, stack_type: null,
+       queue_count: null, access_config: [], ipv6_access_config: [], alias_ip_range: []}
+    - {network: fabric, subnetwork: fabric-sub, subnetwork_project: test-project, network_ip: null, nic_type: MRDMA, stack_type: null,
+       queue_count: null, access_config: [], ipv6_access_config: [], alias_ip_range: []}
+- name: RDMA subnets by prefix
+  settings:
+    additional_networks: *networks
+    rdma_subnetwork_name_prefix: fabric-sub
+
+rejected:
+- message: "cluster_name is not the name of a GKE cluster"
+  settings: {cluster_name: projects/p/locations/us-central1/clusters/c}

@@ -1,0 +1,41 @@
+base:
+  project_id: test-project
+  region: us-central1
+  name: cubes
+
+accepted:
+- name: neither kind
+  settings: {}
+- name: fixed slice
+  settings:
+    deployment_name: demo
+    workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x8}
+- name: dynamic slicing
+  settings:
+    workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4, accelerator_topology_mode: PROVISION_ONLY}
+- name: one block
+  settings:
+    workload_policy: {type: HIGH_THROUGHPUT, max_topology_distance: BLOCK}
+- name: group placement
+  settings: {group_placement_max_distance: 2}
+
+rejected:
+- message: "The policy name is not valid"
+  settings: {name: My_Policy}
+- message: "group_placement_max_distance is negative"
+  settings: {group_placement_max_distance: -1}
+- message: "A policy is either a group placement or a workload policy"
+  settings: {group_placement_max_distance: 2, workload_policy: {type: HIGH_THROUGHPUT}}
+- message: "workload_policy.type must be HIGH_THROUGHPUT or HIGH_AVAILABILITY"
+  settings: {workload_policy: {type: FAST}}
+- message: "workload_policy.max_topology_distance must be BLOCK, CLUSTER or SUBBLOCK"
+  settings: {workload_policy: {type: HIGH_THROUGHPUT, max_topology_distance: RACK}}
+- message: "workload_policy.accelerator_topology_mode must be AUTO_CONNECT or PROVISION_ONLY"
+  settings:
+    workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4, accelerator_topology_mode: AUTO_ONLY}
+- message: "accelerator_topology_mode needs a topology to apply to"
+  settings: {workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology_mode: PROVISION_ONLY}}
+- message: "Only a HIGH_THROUGHPUT policy takes accelerator_topology or max_topology_distance"
+  settings: {workload_policy: {type: HIGH_AVAILABILITY, accelerator_topology: 4x4x4}}
+- message: "accelerator_topology and max_topology_distance exclude each other"
+  settings: {workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4, max_topology_distance: BLOCK}}
