@@ -1,15 +1,17 @@
 """Characters as a reader sees them, which is how Terraform counts, cuts and reverses text."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _JOINER = "\u200d"
 
 
-def graphemes(text: str) -> Sequence[str]:
+def graphemes(text: str, spend: Callable[[int], None] | None = None) -> Sequence[str]:
     """Covers combining marks, emoji sequences, flags and CRLF, but not conjoining Hangul letters."""
     if text.isascii() and "\r\n" not in text:
         return text
+    if spend:
+        spend(len(text))
     starts = [0]
     for position in range(1, len(text)):
         if not _continues(text[position - 1], text[position], text[starts[-1]], position - starts[-1]):

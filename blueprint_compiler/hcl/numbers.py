@@ -14,6 +14,11 @@ _TOO_LONG = f"a number may have at most {MAX_NUMBER_DIGITS:,} digits"
 _DECIMAL = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE]([+-]?[0-9]++))?"
 
 
+def check_digits(digits: int) -> None:
+    if digits > MAX_NUMBER_DIGITS:
+        raise LimitError(_TOO_LONG)
+
+
 def normalize(number: Number) -> Number:
     """The form in which a number is a value: an int if it is whole, and within the limit."""
     if abs(number.numerator) >= _TOO_BIG or number.denominator > _TOO_BIG:
@@ -27,8 +32,8 @@ def parse_number(text: str) -> Number | None:
     match = re.fullmatch(_DECIMAL, text)
     if not match:
         return None
-    if len(text) > 4 * MAX_NUMBER_DIGITS or abs(int(match[1] or 0)) > MAX_NUMBER_DIGITS:
-        raise LimitError(_TOO_LONG)
+    check_digits(len(text) // 4)  # loosely, only so that reading the text is quick
+    check_digits(abs(int(match[1] or 0)))
     return normalize(Fraction(text))
 
 

@@ -17,15 +17,21 @@ _GROUPS: Final = {
     "arithmetic": "abs ceil floor log max min parseint pow signum sum",
     "strings": """basename chomp dirname endswith indent join lower replace split startswith strcontains strrev substr
         title trim trimprefix trimspace trimsuffix upper""",
+    "formatting": "format formatlist",
+    "patterns": "regex regexall",
+    "networks": "cidrhost cidrnetmask cidrsubnet cidrsubnets",
+    "json_text": "jsondecode jsonencode",
+    "yaml_text": "yamldecode yamlencode",
+    "encodings": """base64decode base64encode base64sha256 base64sha512 csvdecode md5 sha1 sha256 sha512 urlencode
+        uuidv5""",
+    "files": """file filebase64 filebase64sha256 filebase64sha512 fileexists filemd5 filesha1 filesha256 filesha512
+        templatefile templatestring""",
 }
 _GROUP_OF: Final = {name: group for group, names in _GROUPS.items() for name in names.split()}
 
 # These depend on the machine, the clock or chance, or are too rare to be worth a second implementation.
 _LEFT_TO_TERRAFORM: Final = """abspath base64gzip bcrypt convert fileset formatdate issensitive pathexpand plantimestamp
-    rsadecrypt textdecodebase64 textencodebase64 timeadd timecmp timestamp uuid
-    base64decode base64encode base64sha256 base64sha512 cidrhost cidrnetmask cidrsubnet cidrsubnets csvdecode file filebase64
-    filebase64sha256 filebase64sha512 fileexists filemd5 filesha1 filesha256 filesha512 format formatlist jsondecode jsonencode
-    md5 regex regexall sha1 sha256 sha512 templatefile templatestring urlencode uuidv5 yamldecode yamlencode"""
+    rsadecrypt textdecodebase64 textencodebase64 timeadd timecmp timestamp uuid"""
 
 FUNCTION_NAMES: Final = frozenset((*_GROUP_OF, *_LEFT_TO_TERRAFORM.split(), "can", "try"))
 

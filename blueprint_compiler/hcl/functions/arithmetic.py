@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable
 
 from blueprint_compiler.hcl.conversion import to_number
-from blueprint_compiler.hcl.errors import EvaluationError, LimitError
+from blueprint_compiler.hcl.errors import EvaluationError
 from blueprint_compiler.hcl.functions.signature import function, number, present, sequence, whole
-from blueprint_compiler.hcl.limits import MAX_NUMBER_DIGITS
-from blueprint_compiler.hcl.numbers import Number, from_float, normalize
+from blueprint_compiler.hcl.numbers import Number, check_digits, from_float, normalize
 from blueprint_compiler.hcl.values import UNKNOWN, Value, describe, excerpt
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -59,8 +58,7 @@ def parseint(string: Value, base: int) -> Number:
         raise EvaluationError(f"argument 1 of parseint must be a string, not {describe(string)}")
     if not 2 <= base <= len(_DIGITS):
         raise EvaluationError(f"the base of parseint must be between 2 and {len(_DIGITS)}")
-    if len(string) > MAX_NUMBER_DIGITS:
-        raise LimitError(f"a number may have at most {MAX_NUMBER_DIGITS:,} digits")
+    check_digits(len(string))
     unsigned = string[1:] if string.startswith(("+", "-")) else string
     digits = [_DIGITS.find(char, 0, base) for char in (unsigned.lower() if base <= 36 else unsigned)]
     if not digits or -1 in digits:

@@ -55,7 +55,7 @@ def length(run: Evaluation, value: Value) -> int:
         from blueprint_compiler.hcl.graphemes import graphemes
 
         run.admit(value)
-        return len(graphemes(value))
+        return len(graphemes(value, run.spend))
     if isinstance(value, (list, dict)):
         return len(value)
     raise EvaluationError(f"length needs a string, a list or a map, not {describe(value)}")

@@ -16,7 +16,6 @@ function("chomp", text)(lambda string: string.rstrip("\r\n"))
 function("endswith", text, text)(str.endswith)
 function("startswith", text, text)(str.startswith)
 function("strcontains", text, text)(str.__contains__)
-function("strrev", text)(lambda string: "".join(reversed(graphemes(string))))
 function("trimprefix", text, text)(str.removeprefix)
 function("trimspace", text)(lambda string: string.strip(_SPACE))
 function("trimsuffix", text, text)(str.removesuffix)
@@ -86,9 +85,14 @@ def replace(run: Evaluation, string: str, old: str, new: str) -> Value:
     return string.replace(old, new)
 
 
-@function("substr", text, whole, whole)
-def substr(string: str, offset: int, length: int) -> str:
-    characters = graphemes(string)[offset:]
+@function("strrev", text, in_context=True)
+def strrev(run: Evaluation, string: str) -> str:
+    return "".join(graphemes(string, run.spend)[::-1])
+
+
+@function("substr", text, whole, whole, in_context=True)
+def substr(run: Evaluation, string: str, offset: int, length: int) -> str:
+    characters = graphemes(string, run.spend)[offset:]
     return "".join(characters if length < 0 else characters[:length])
 
 
