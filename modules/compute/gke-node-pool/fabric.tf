@@ -105,7 +105,9 @@ locals {
 
   gpu_direct_shared_objects = [
     for object in local.gpu_direct_documents : yamlencode(merge(object, {
-      metadata = merge(object.metadata, { annotations = merge(try(object.metadata.annotations, {}), local.shared_object_annotations) })
+      metadata = merge(try(object.metadata, {}), {
+        annotations = merge(try(object.metadata.annotations, {}), local.shared_object_annotations)
+      })
     })) if object.kind != "DaemonSet"
   ]
 }

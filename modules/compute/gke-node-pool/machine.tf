@@ -16,7 +16,7 @@ locals {
 }
 
 locals {
-  smt_off_by_default = local.machine.smt && try(tonumber(split("-", var.machine_type)[2]) >= 2, false)
+  smt_off_by_default = !can(regex("^t2[ad]-", var.machine_type)) && try(tonumber(split("-", var.machine_type)[2]) >= 2, false)
   threads_per_core   = var.threads_per_core != 0 ? var.threads_per_core : (local.smt_off_by_default ? 1 : null)
 
   cpus = local.machine.vcpus == null ? 0 : ceil(local.machine.vcpus / (local.threads_per_core == 1 && local.machine.smt ? 2 : 1))

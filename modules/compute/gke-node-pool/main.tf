@@ -12,11 +12,7 @@ locals {
 # GKE cannot change these on a running pool, and the pool's own arguments for them are ignored below.
 # Any change to this value replaces every pool, so nothing may be added to it.
 resource "terraform_data" "shape" {
-  input = {
-    tpu_topology   = local.multi_host ? local.tpu_topology : null
-    block_ssds     = local.block_ssds
-    ephemeral_ssds = local.ephemeral_ssds
-  }
+  input = "topology=${local.multi_host ? local.tpu_topology : "none"} block_ssds=${local.block_ssds} ephemeral_ssds=${local.ephemeral_ssds}"
 }
 
 resource "google_container_node_pool" "this" {

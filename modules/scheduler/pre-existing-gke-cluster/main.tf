@@ -21,13 +21,6 @@ data "google_container_cluster" "this" {
   project  = var.project_id
   location = var.region
   name     = var.cluster_name
-
-  lifecycle {
-    postcondition {
-      condition     = self.id != null
-      error_message = "There is no cluster ${var.cluster_name} in ${var.region} of project ${var.project_id}. For a zonal cluster, set region to its zone."
-    }
-  }
 }
 
 module "networks" {

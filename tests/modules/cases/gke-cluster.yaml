@@ -9,6 +9,18 @@ base:
 accepted:
 - name: defaults
   settings: {}
+  outputs: {dataplane_v2_enabled: false, namespace: default, k8s_service_account_name: null}
+  resources:
+    google_container_cluster.this:
+      name: demo
+      location: us-central1
+      min_master_version: "1.36"
+      cluster_autoscaling: [{enabled: false, autoscaling_profile: OPTIMIZE_UTILIZATION}]
+    google_container_node_pool.system[0]:
+      name: system
+      node_config: [{taint: [{key: components.gke.io/gke-managed-components, value: "true", effect: NO_SCHEDULE}]}]
+    google_container_node_pool.pathways[0]: null
+    kubernetes_namespace_v1.workloads[0]: null
 - name: zonal cluster with every add-on
   settings:
     prefix_with_deployment_name: false
@@ -49,6 +61,16 @@ accepted:
       start_time: "2026-01-01T00:00:00Z"
       exclusion_scope: NO_MINOR_UPGRADES
       exclusion_end_time_behavior: UNTIL_END_OF_SUPPORT
+  resources:
+    google_container_cluster.this:
+      name: training
+      location: us-central1-c
+      node_locations: [us-central1-b]
+      addons_config: [{slice_controller_config: [{enabled: true}]}]
+    google_container_node_pool.pathways[0]:
+      name: cpu-np
+      autoscaling: [{total_min_node_count: 0, total_max_node_count: 4}]
+      node_config: [{machine_type: n2-standard-32}]
 - name: several networks
   settings:
     additional_networks:
@@ -71,6 +93,9 @@ accepted:
     gcp_public_cidrs_access_enabled: true
     master_authorized_networks: [{cidr_block: 203.0.113.7/32, display_name: office}]
     cloud_dns_config: {cluster_dns: CLOUD_DNS, cluster_dns_scope: CLUSTER_SCOPE, additive_vpc_scope_dns_domain: demo.internal}
+  outputs: {dataplane_v2_enabled: true}
+  resources:
+    module.networks[0].module.objects.helm_release.this: {name: additional-networks}
 - name: public routes-based cluster without a system pool
   settings:
     networking_mode: ROUTES
@@ -104,12 +129,20 @@ accepted:
     configure_workload_identity_sa: true
     k8s_service_account_name: trainer
     workload_identity_service_account_email: trainer@other-project.iam.gserviceaccount.com
+  outputs: {namespace: research, k8s_service_account_name: trainer}
+  resources:
+    kubernetes_namespace_v1.workloads[0]: {metadata: [{name: research}]}
+    google_service_account_iam_member.workload_identity[0]:
+      service_account_id: projects/other-project/serviceAccounts/trainer@other-project.iam.gserviceaccount.com
+      member: serviceAccount:test-project.svc.id.goog[research/trainer]
 - name: ML diagnostics in the default namespace
   settings:
     enable_ml_diagnostics: true
     min_master_version: 1.35.0-gke.3065000
     configure_workload_identity_sa: true
-    service_account_email: nodes@test-project.iam.gserviceaccount.com
+    service_account_email: gke-nodes@test-project.iam.gserviceaccount.com
+  resources:
+    kubernetes_labels.builtin_namespace[0]: {labels: {managed-mldiagnostics-gke: "true"}}
 - name: auto-provisioning
   settings:
     autoscaling_profile: BALANCED
@@ -122,6 +155,25 @@ accepted:
       - {autoprovisioning_machine_type: tpu7x-standard-4t, autoprovisioning_max_count: 64}
       - {autoprovisioning_machine_type: a2-megagpu-16g}
       - {autoprovisioning_machine_type: g9-standard-8, autoprovisioning_max_count: 6}
+  resources:
+    google_container_cluster.this:
+      cluster_autoscaling:
+      - enabled: true
+        auto_provisioning_defaults: [{disk_type: hyperdisk-balanced}]
+        resource_limits:
+        - {resource_type: cpu, minimum: 4, maximum: 4000}
+        - {resource_type: memory, minimum: 1, maximum: 10000000}
+        - {resource_type: nvidia-next, maximum: 6}
+        - {resource_type: nvidia-tesla-a100, maximum: 1000}
+        - {resource_type: tpu7x, maximum: 128}
+- name: auto-provisioning of GPUs alone
+  settings:
+    version_prefix: 1.36.2-
+    cluster_autoscaling: {limits: [{autoprovisioning_resource_type: nvidia-l4, autoprovisioning_max_count: 8}]}
+  resources:
+    google_container_cluster.this:
+      min_master_version: 1.36.2
+      cluster_autoscaling: [{auto_provisioning_defaults: [{disk_type: pd-balanced}]}]
 
 rejected:
 - message: "machine_facts must map each machine type to its facts"
@@ -207,10 +259,13 @@ rejected:
   settings:
     enable_ml_diagnostics: true
     configure_workload_identity_sa: true
-    service_account_email: nodes@test-project.iam.gserviceaccount.com
+    service_account_email: gke-nodes@test-project.iam.gserviceaccount.com
     min_master_version: 1.35.0-gke.274500
 - message: "names a machine type with no known accelerator"
   settings: {cluster_autoscaling: {limits: [{autoprovisioning_machine_type: n2-standard-8}]}}
 - message: "does not fill whole machines"
   settings:
     cluster_autoscaling: {limits: [{autoprovisioning_machine_type: ct6e-standard-4t, autoprovisioning_max_count: 6}]}
+- message: "answered with status 404"
+  settings: {enable_inference_gateway: true}
+  data: {http.inference_gateway: {status_code: 404, response_body: ''}}

@@ -9,6 +9,20 @@ base:
 accepted:
 - name: defaults
   settings: {zones: null}
+  outputs:
+    node_pool_names: [c2-standard-60-computepool]
+    allocatable_cpu_per_node: 29.855
+    allocatable_gpu_per_node: -1
+    node_count_static: 0
+    tolerations: []
+    tpu_topology: null
+  resources:
+    google_container_node_pool.this["0"]:
+      autoscaling: [{total_min_node_count: 0, total_max_node_count: 1000}]
+      node_config:
+      - labels: {blueprint-compiler/capacity: on-demand}
+        advanced_machine_features: [{threads_per_core: 1}]
+        reservation_affinity: [{consume_reservation_type: NO_RESERVATION}]
 - name: tuned Spot pool
   settings:
     name: tuned
@@ -41,6 +55,13 @@ accepted:
     boot_disk_kms_key: projects/test-project/locations/us-central1/keyRings/ring/cryptoKeys/key
     timeout_create: 60m
     timeout_update: 90m
+  outputs: {allocatable_cpu_per_node: 15.89, node_count_static: 2}
+  resources:
+    google_container_node_pool.this["0"]:
+      node_config:
+      - labels: {role: batch, blueprint-compiler/capacity: spot}
+        taint: [{key: dedicated, value: "true", effect: NO_EXECUTE}]
+        local_nvme_ssd_block_config: [{local_ssd_count: 2}]
 - name: cubes for dynamic slicing in a shared reservation block
   settings:
     machine_type: tpu7x-standard-4t
@@ -51,11 +72,29 @@ accepted:
     reservation_affinity:
       consume_reservation_type: SPECIFIC_RESERVATION
       specific_reservations: [{name: projects/owner/reservations/held/reservationBlocks/b/reservationSubBlocks/s}]
+  outputs: {tpu_accelerator_type: tpu7x, tpu_chips_per_node: 4, tpu_topology: 4x4x4, node_count_static: 16}
+  resources:
+    # Another value would replace the pools of every existing deployment.
+    terraform_data.shape: {input: topology=4x4x4 block_ssds=0 ephemeral_ssds=0}
+    google_container_node_pool.this["1"]:
+      name: tpu7x-standard-4t-computepool-1
+      node_count: 16
+      placement_policy: [{policy_name: cubes, tpu_topology: 4x4x4}]
+      upgrade_settings: [{max_surge: 0, max_unavailable: 16}]
+      node_config:
+      - disk_type: hyperdisk-balanced
+        labels: {blueprint-compiler/capacity: reserved, cloud.google.com/gke-tpu-accelerator: null}
+        taint: [{key: google.com/tpu, value: present, effect: NO_SCHEDULE}]
+        reservation_affinity: [{values: [projects/owner/reservations/held/reservationBlocks/b/reservationSubBlocks/s]}]
 - name: single-host TPU with a policy
   settings:
     machine_type: tpu7x-standard-4t
     static_node_count: 1
     placement_policy: {type: COMPACT, name: host, tpu_topology: 2x2x1}
+  outputs: {tpu_topology: 2x2x1}
+  resources:
+    google_container_node_pool.this["0"]:
+      placement_policy: []
 - name: queued flex-start TPU slice
   settings:
     machine_type: ct6e-standard-4t
@@ -66,6 +105,13 @@ accepted:
     max_run_duration: 3600
     autoscaling_min_node_count: 0
     autoscaling_max_node_count: 4
+  outputs:
+    node_count_static: 4
+    tolerations: [{key: google.com/tpu}, {key: cloud.google.com/gke-queued}]
+  resources:
+    google_container_node_pool.this["0"]:
+      queued_provisioning: [{enabled: true}]
+      node_config: [{flex_start: true, max_run_duration: 3600s, labels: {blueprint-compiler/capacity: queued}}]
 - name: TPU that the table lacks, on a future reservation
   settings:
     machine_type: tpu8-standard-4t
@@ -74,6 +120,10 @@ accepted:
     reservation_affinity:
       consume_reservation_type: SPECIFIC_RESERVATION
       specific_reservations: [{name: next-year, project: owner}]
+  outputs: {tpu_accelerator_type: tpu8, tpu_chips_per_node: 4, allocatable_cpu_per_node: -1}
+  resources:
+    google_container_node_pool.this["0"]:
+      node_config: [{reservation_affinity: [{values: [projects/owner/reservations/next-year]}]}]
 - name: GPU described by the user
   settings:
     machine_type: g9-standard-8
@@ -82,6 +132,7 @@ accepted:
     guest_accelerator: [{gpu_sharing_config: {gpu_sharing_strategy: TIME_SHARING, max_shared_clients_per_gpu: 2}}]
     local_ssd_count_ephemeral_storage: 1
     threads_per_core: null
+  outputs: {guest_accelerator: [{type: nvidia-next, count: 2}], allocatable_cpu_per_node: 7.91}
 - name: GPUDirect
   settings:
     machine_type: a3-megagpu-8g
@@ -94,6 +145,21 @@ accepted:
     additional_networks:
     - {network: data, subnetwork: data-sub, subnetwork_project: test-project, network_ip: null, nic_type: GVNIC, stack_type: null,
        queue_count: null, access_config: [], ipv6_access_config: [], alias_ip_range: []}
+  data:
+    http.gpu_direct:
+      status_code: 200
+      response_body: |
+        kind: DaemonSet
+        metadata: {name: installer}
+        spec: {template: {spec: {hostNetwork: true}}}
+        ---
+        kind: ConfigMap
+        metadata: {name: scripts}
+  outputs: {static_gpu_count: 32}
+  resources:
+    google_container_node_pool.this["0"]:
+      node_config: [{ephemeral_storage_local_ssd_config: [{local_ssd_count: 16}]}]
+    module.gpu_direct[0].helm_release.this: {name: gpudirect-a3-megagpu-8g-computepool}
 - name: DRANET chosen automatically
   settings:
     machine_type: a4x-highgpu-4g
@@ -104,6 +170,33 @@ accepted:
     dranet_claim_template_name: one-nic
     dranet_device_class_name: netdev.google.com
     dranet_allocation_mode: ExactCount
+  outputs: {enable_dranet: true, tpu_topology: null}
+  resources:
+    google_container_node_pool.this["0"]:
+      placement_policy: [{policy_name: rack, tpu_topology: null}]
+- name: DRANET on request
+  settings: {machine_type: a4x-highgpu-4g, enable_dranet: true}
+  resources:
+    google_container_node_pool.this["0"]: {network_config: [{accelerator_network_profile: auto}]}
+    module.dranet[0].helm_release.this: {name: dranet-a4x-highgpu-4g-computepool}
+- name: autoscaled slice without limits
+  settings:
+    name: slice
+    num_slices: 1
+    machine_type: ct5p-hightpu-4t
+    placement_policy: {type: COMPACT, tpu_topology: 2x2x4}
+  outputs: {node_pool_names: [slice-0], node_count_static: 4}
+  resources:
+    google_container_node_pool.this["0"]: {autoscaling: [{max_node_count: 4, total_max_node_count: null}]}
+- name: single-host TPU without a policy
+  settings: {machine_type: ct6e-standard-8t, static_node_count: 3}
+  outputs: {tpu_topology: 2x4, tpu_chips_per_node: 8, node_count_static: 3}
+- name: GPUs in two zones
+  settings: {machine_type: g2-standard-24, static_node_count: 3, zones: [us-central1-a, us-central1-b]}
+  outputs: {static_gpu_count: 12, allocatable_gpu_per_node: 2, node_count_static: 3}
+- name: GPU attached to N1
+  settings: {machine_type: n1-standard-8, guest_accelerator: [{type: nvidia-tesla-t4, count: 1}]}
+  outputs: {has_gpu: true, tolerations: [{key: nvidia.com/gpu, operator: Equal, value: present, effect: NoSchedule}]}
 
 rejected:
 - message: "machine_facts must map each machine type to its facts"
@@ -228,3 +321,6 @@ rejected:
     enable_dranet: null
     dataplane_v2_enabled: true
     gke_version: 1.33.4-gke.1036000
+- message: "answered with status 404"
+  settings: {machine_type: a3-highgpu-8g}
+  data: {http.gpu_direct: {status_code: 404, response_body: ''}}

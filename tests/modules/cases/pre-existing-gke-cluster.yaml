@@ -6,6 +6,12 @@ base:
 accepted:
 - name: lookup only
   settings: {}
+  data:
+    google_container_cluster.this: {master_version: 1.36.0-gke.1, datapath_provider: ADVANCED_DATAPATH}
+  outputs:
+    cluster_id: projects/test-project/locations/us-central1/clusters/existing
+    gke_version: 1.36.0-gke.1
+    dataplane_v2_enabled: true
 - name: additional networks
   settings:
     additional_networks: &networks

@@ -6,18 +6,29 @@ base:
 accepted:
 - name: neither kind
   settings: {}
+  outputs: {placement_policy: {type: null, name: null, tpu_topology: null}}
+  resources: {"google_compute_resource_policy.this[0]": null}
 - name: fixed slice
   settings:
     deployment_name: demo
     workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x8}
+  # Another name would replace the pools of every existing deployment.
+  outputs: {placement_policy: {type: COMPACT, name: cubes-db7451f2, tpu_topology: 4x4x8}}
+  resources:
+    google_compute_resource_policy.this[0]:
+      name: cubes-db7451f2
+      workload_policy: [{type: HIGH_THROUGHPUT, accelerator_topology: 4x4x8}]
 - name: dynamic slicing
   settings:
     workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4, accelerator_topology_mode: PROVISION_ONLY}
+  outputs: {accelerator_topology_mode: PROVISION_ONLY}
 - name: one block
   settings:
     workload_policy: {type: HIGH_THROUGHPUT, max_topology_distance: BLOCK}
 - name: group placement
   settings: {group_placement_max_distance: 2}
+  resources:
+    google_compute_resource_policy.this[0]: {group_placement_policy: [{collocation: COLLOCATED}], workload_policy: []}
 
 rejected:
 - message: "The policy name is not valid"
