@@ -1,13 +1,7 @@
 # What the nodes need in the cluster to use their accelerator network: DRANET or GPUDirect.
+# None of it depends on the pool: removing a pool in an apply that also edits the cluster would then be a cycle.
 
 locals {
-  # Several pools may need the same object. Helm installs a hook without owning it, so their releases do not collide,
-  # and removing one pool leaves the object to the others.
-  shared_object_annotations = {
-    "helm.sh/hook"               = "post-install,post-upgrade"
-    "helm.sh/hook-delete-policy" = "before-hook-creation"
-  }
-
   # The version plays no part in this choice: an upgrade of the cluster must not flip it and replace the pool.
   dranet = var.enable_dranet != null ? var.enable_dranet : (
     local.machine.dranet && length(var.additional_networks) == 0 && var.dataplane_v2_enabled
@@ -15,19 +9,15 @@ locals {
 }
 
 module "dranet" {
-  source = "../../internal/manifests"
+  source = "../../internal/shared-objects"
   count  = local.dranet ? 1 : 0
 
   name      = "dranet-${local.base_name}"
   namespace = var.namespace
-  manifests = [yamlencode({
+  objects = [{
     apiVersion = "resource.k8s.io/v1"
     kind       = "ResourceClaimTemplate"
-    metadata = {
-      name        = var.dranet_claim_template_name
-      namespace   = var.namespace
-      annotations = local.shared_object_annotations
-    }
+    metadata   = { name = var.dranet_claim_template_name }
     spec = {
       spec = {
         devices = {
@@ -38,9 +28,7 @@ module "dranet" {
         }
       }
     }
-  })]
-
-  depends_on = [google_container_node_pool.this]
+  }]
 }
 
 locals {
@@ -102,14 +90,6 @@ locals {
       })) if object.kind == "DaemonSet"
     ]
   ])
-
-  gpu_direct_shared_objects = [
-    for object in local.gpu_direct_documents : yamlencode(merge(object, {
-      metadata = merge(try(object.metadata, {}), {
-        annotations = merge(try(object.metadata.annotations, {}), local.shared_object_annotations)
-      })
-    })) if object.kind != "DaemonSet"
-  ]
 }
 
 module "gpu_direct" {
@@ -117,7 +97,13 @@ module "gpu_direct" {
   count  = length(local.gpu_direct_files) > 0 ? 1 : 0
 
   name      = "gpudirect-${local.base_name}"
-  manifests = concat(local.gpu_direct_daemon_sets, local.gpu_direct_shared_objects)
+  manifests = local.gpu_direct_daemon_sets
+}
 
-  depends_on = [google_container_node_pool.this]
+module "nccl_config" {
+  source = "../../internal/shared-objects"
+  count  = contains(local.gpu_direct_files, "gpudirect-tcpx/nccl-config.yaml") ? 1 : 0
+
+  name    = "nccl-${local.base_name}"
+  objects = [for object in local.gpu_direct_documents : object if object.kind != "DaemonSet"]
 }

@@ -174,6 +174,11 @@ accepted:
   resources:
     google_container_node_pool.this["0"]:
       placement_policy: [{policy_name: rack, tpu_topology: null}]
+- name: GPUDirect with its shared ConfigMap
+  settings: {machine_type: a3-highgpu-8g, run_workload_script: false}
+  outputs: {sample_workload_url: null}
+  resources:
+    module.nccl_config[0].helm_release.this: {name: nccl-a3-highgpu-8g-computepool}
 - name: DRANET on request
   settings: {machine_type: a4x-highgpu-4g, enable_dranet: true}
   resources:
