@@ -102,6 +102,7 @@ variable "cluster_id" {
   nullable    = false
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "compact_placement" {
   description = "Removed: use `placement_policy: {type: COMPACT}`."
   type        = bool
@@ -574,6 +575,7 @@ variable "run_workload_script" {
   nullable    = false
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "service_account" {
   description = "Removed: use `service_account_email` and `service_account_scopes`."
   type = object({
@@ -673,6 +675,7 @@ variable "timeout_update" {
   default     = null
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "total_max_nodes" {
   description = "Removed: use `autoscaling_total_max_nodes`."
   type        = number
@@ -684,6 +687,7 @@ variable "total_max_nodes" {
   }
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "total_min_nodes" {
   description = "Removed: use `autoscaling_total_min_nodes`."
   type        = number

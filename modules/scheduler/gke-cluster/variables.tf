@@ -672,6 +672,7 @@ variable "release_channel" {
   }
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "service_account" {
   description = "Removed: use `service_account_email` and `service_account_scopes`."
   type = object({
