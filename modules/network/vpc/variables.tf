@@ -1,3 +1,4 @@
+# tflint-ignore: terraform_unused_declarations
 variable "additional_subnetworks" {
   description = "Removed: use `subnetworks`."
   type        = list(map(string))
@@ -233,6 +234,7 @@ variable "nic_type" {
   default     = "GVNIC"
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "primary_subnetwork" {
   description = "Removed: use `subnetworks`."
   type        = map(string)
@@ -319,6 +321,7 @@ variable "subnetwork_private_access" {
   nullable    = false
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "subnetwork_size" {
   description = "Removed: use `default_primary_subnetwork_size`."
   type        = number

@@ -18,6 +18,7 @@ variable "description" {
   nullable    = false
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "descriptions" {
   description = "Removed: use `description`."
   type        = list(string)
@@ -78,6 +79,7 @@ variable "name" {
   }
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "names" {
   description = "Removed: use `name`."
   type        = list(string)
@@ -96,6 +98,7 @@ variable "org_id" {
   nullable    = false
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "prefix" {
   description = "Removed: the account id starts with `deployment_name`."
   type        = string

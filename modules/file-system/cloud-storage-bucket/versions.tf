@@ -1,0 +1,14 @@
+terraform {
+  required_version = ">= 1.9"
+
+  required_providers {
+    google = {
+      source  = "registry.terraform.io/hashicorp/google"
+      version = ">= 7.33"
+    }
+    random = {
+      source  = "registry.terraform.io/hashicorp/random"
+      version = ">= 3.6"
+    }
+  }
+}

@@ -1,0 +1,121 @@
+variable "deployment_name" {
+  description = "Name of the deployment, from which the instance's default name is made."
+  type        = string
+  nullable    = false
+}
+
+variable "description" {
+  description = "Description of the instance."
+  type        = string
+  default     = "Lustre Instance"
+}
+
+variable "gke_support_enabled" {
+  description = "Listen on port 6988, which older GKE versions need, instead of 988."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+# tflint-ignore: terraform_unused_declarations
+variable "import_gcs_bucket_uri" {
+  description = "Not supported: Terraform has no resource for an import. Run `gcloud lustre instances import-data` once the instance exists."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.import_gcs_bucket_uri == null
+    error_message = "Terraform has no resource that imports a bucket into Lustre. Remove import_gcs_bucket_uri, and after deploying run: gcloud lustre instances import-data ${coalesce(var.name, "INSTANCE")} --project=${var.project_id} --location=${var.zone} --gcs-path-uri=${coalesce(var.import_gcs_bucket_uri, "URI")}"
+  }
+}
+
+variable "kms_key" {
+  description = "Cloud KMS key that encrypts the data. Google manages the key if unset or empty."
+  type        = string
+  default     = null
+}
+
+variable "labels" {
+  description = "Labels for the instance."
+  type        = map(string)
+  nullable    = false
+}
+
+variable "local_mount" {
+  description = "Where clients mount the file system."
+  type        = string
+  default     = "/shared"
+  nullable    = false
+}
+
+variable "mount_options" {
+  description = "Mount options, separated by commas."
+  type        = string
+  default     = "defaults,_netdev"
+  nullable    = false
+}
+
+variable "name" {
+  description = "Name of the instance. Null gives the deployment name and 8 random hex digits."
+  type        = string
+}
+
+variable "network_id" {
+  description = "Id of the network, from `use`: `projects/PROJECT/global/networks/NAME`."
+  type        = string
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^projects/[^/]+/global/networks/[^/]+$", var.network_id))
+    error_message = "network_id must look like projects/PROJECT/global/networks/NAME. Add a vpc or pre-existing-vpc module to use."
+  }
+}
+
+variable "network_self_link" {
+  description = "Self link of the same network as `network_id`, from `use`."
+  type        = string
+  nullable    = false
+}
+
+variable "per_unit_storage_throughput" {
+  description = "Performance tier in MB/s for each TiB, such as 125, 250, 500 or 1000."
+  type        = number
+  default     = 500
+  nullable    = false
+}
+
+variable "private_vpc_connection_peering" {
+  description = "The network's peering with Google's services, from `use` of a `private-service-access` module. The instance is created after it."
+  type        = string
+  nullable    = false
+}
+
+variable "project_id" {
+  description = "Project in which to create the instance."
+  type        = string
+  nullable    = false
+}
+
+variable "remote_mount" {
+  description = "Name of the file system: up to 8 letters and digits."
+  type        = string
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^[A-Za-z0-9]{1,8}$", var.remote_mount))
+    error_message = "remote_mount names the Lustre file system, so it must be 1 to 8 letters and digits, such as lustrefs."
+  }
+}
+
+variable "size_gib" {
+  description = "Capacity in GiB. Which sizes exist depends on `per_unit_storage_throughput`."
+  type        = number
+  default     = 36000
+  nullable    = false
+}
+
+variable "zone" {
+  description = "Zone of the instance, best that of its clients."
+  type        = string
+  nullable    = false
+}

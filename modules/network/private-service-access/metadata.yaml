@@ -1,0 +1,5 @@
+spec:
+  requirements:
+    services:
+    - compute.googleapis.com
+    - servicenetworking.googleapis.com
