@@ -3,7 +3,7 @@
 with FakeGoogle() as google:
     terraform = Terraform(out / "demo" / "primary", google).init()
     terraform.apply()
-    assert terraform.plan().actions == {}
+    terraform.assert_settled()
 """
 
 import json
@@ -99,6 +99,11 @@ class Terraform:
 
     def apply(self, *options):
         return self.run("apply", "-auto-approve", *options)
+
+    def assert_settled(self):
+        """A plan now would change nothing."""
+        done = self.attempt("plan", "-detailed-exitcode")
+        assert done.returncode == 0, done.stdout + done.stderr
 
     def destroy(self):
         return self.run("destroy", "-auto-approve")
