@@ -201,6 +201,8 @@ def _logic(node: Operation, run: Evaluation) -> Value:
     result: Value = not deciding
     for operand in node.operands:
         value = _attempt(operand, run)
+        if value is None and not deciding:
+            value = False  # as in Terraform, though "||" refuses a null
         if type(value) is not bool and not isinstance(value, EvaluationError):
             try:
                 value = coerce(value, to_bool, f'each side of "{symbol}"')

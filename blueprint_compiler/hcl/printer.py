@@ -53,9 +53,15 @@ def quote(text: str) -> str:
 
 def escape_template(text: str) -> str:
     """Literal text as it must stand in a template, such as a string of a .tf.json file, whatever follows it."""
-    body = text.rstrip("$")
-    # A final "$" would turn a following "${" into an escape.
-    return _escape_openers(body) + (f'${{"{text[len(body) :]}"}}' if body != text else "")
+
+    def escape(match: re.Match[str]) -> str:
+        run, following = match[0], text[match.end() : match.end() + 1]
+        # A final "$" would turn a following "${" into an escape, and a lone CR ends Terraform's search for tags.
+        if ("\r" in run and run + following != "\r\n") or (run.endswith("$") and not following):
+            return f"${{{quote(run)}}}"
+        return _escape_openers(run)
+
+    return re.sub(r"[$\r]+\{?|%\{", escape, text)
 
 
 def _escape_openers(text: str) -> str:
@@ -221,7 +227,8 @@ def _tag(part: Expr) -> str:
             return f"%{{if {_show(condition)}}}" + _template(then, "%{else}") + _template(otherwise, "%{endif}")
         case TemplateFor(names, collection, body):
             return f"%{{for {', '.join(names)} in {_show(collection)}}}" + _template(body, "%{endfor}")
-    return f"${{{_show(part)}}}"
+    text = _show(part)
+    return f"${{({text})}}" if text.startswith("-") else f"${{{text}}}"  # `terraform fmt` would write "${- 1}"
 
 
 def format_attributes(pairs: Sequence[tuple[str, Expr]], indent: int) -> list[str]:

@@ -155,14 +155,10 @@ def equal(left: Value, right: Value) -> bool | Unknown:
         pairs = ((item, right[key]) for key, item in left.items())
     else:
         return bool(left == right)
-    result: bool | Unknown = True
     for pair in pairs:
-        same = equal(*pair)
-        if same is False:
-            return False
-        if same is UNKNOWN:
-            result = UNKNOWN
-    return result
+        if (same := equal(*pair)) is not True:
+            return same
+    return True
 
 
 def make_set(items: Iterable[Value]) -> SetValue | Unknown:

@@ -63,7 +63,7 @@ def length(run: Evaluation, value: Value) -> int:
 
 @function("alltrue", _bools, needs="outline")
 def alltrue(items: list[Value]) -> Value:
-    return all(items) and (UNKNOWN if UNKNOWN in items else True)
+    return next((item or False for item in items if item is not True), True)
 
 
 @function("anytrue", _bools, needs="outline")

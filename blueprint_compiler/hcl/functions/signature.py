@@ -47,6 +47,8 @@ class Function:
         if len(args) < self.required or (self.most is not None and len(args) > self.most):
             raise EvaluationError(f"{self.name} takes {self._arity()}, not {len(args)}")
         run.spend(_STEPS_PER_CALL)
+        if self.needs != "nothing" and UNKNOWN in args:
+            return UNKNOWN
         ready = True
         last = len(self.parameters) - 1
         for position, arg in enumerate(args):

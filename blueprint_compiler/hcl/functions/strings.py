@@ -93,7 +93,8 @@ def strrev(run: Evaluation, string: str) -> str:
 @function("substr", text, whole, whole, in_context=True)
 def substr(run: Evaluation, string: str, offset: int, length: int) -> str:
     characters = graphemes(string, run.spend)[offset:]
-    return "".join(characters if length < 0 else characters[:length])
+    # After a negative offset, Terraform takes a length of zero to mean the rest.
+    return "".join(characters if length < 0 or (length == 0 and offset < 0) else characters[:length])
 
 
 @function("basename", text)

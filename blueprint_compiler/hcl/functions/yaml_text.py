@@ -31,12 +31,13 @@ def encode_yaml(run: Evaluation, value: Value) -> Value:
     for event in _events(value):
         run.spend(_STEPS_PER_EVENT)
         events.append(event)
-    # A document that is one plain scalar gets an end marker.
-    events += [yaml.DocumentEndEvent(explicit=not isinstance(value, (str, list, dict))), yaml.StreamEndEvent()]
+    events += [yaml.DocumentEndEvent(explicit=True), yaml.StreamEndEvent()]
     try:
-        return yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True)
+        document: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True)
     except UnicodeError:
         raise EvaluationError("the text is not valid Unicode") from None
+    # Terraform marks the end only of a document that is one plain scalar.
+    return document.removesuffix("...\n") if isinstance(value, (str, list, dict)) else document
 
 
 def _events(value: Value) -> Iterator[Any]:
@@ -79,7 +80,7 @@ class _Reader:
     def document(self) -> Value:
         next(self.events)
         if isinstance(next(self.events), yaml.StreamEndEvent):
-            return None
+            raise EvaluationError("the text holds no YAML document")
         value = self._node(next(self.events), 0)
         next(self.events)
         if not isinstance(next(self.events), yaml.StreamEndEvent):
