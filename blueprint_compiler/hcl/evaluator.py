@@ -187,7 +187,7 @@ def _operation(node: Operation, run: Evaluation) -> Value:
     result = value_of(node.operands[0], run)
     for position, symbol in enumerate(node.operators, 1):
         right = value_of(node.operands[position], run)
-        if result is not None and right is not None and not (type(result) is type(right) is int):
+        if result is not None and right is not None:
             run.admit(result)
             run.admit(right)
         result = apply_binary(symbol, result, right)
@@ -235,13 +235,10 @@ def _conditional(node: Conditional, run: Evaluation) -> Value:
     return reconcile(chosen, other)
 
 
-def _pay_for_loop(node: Expr, rounds: int, run: Evaluation) -> None:
+def _pay_for_loop(node: For | TemplateFor | Splat, rounds: int, run: Evaluation) -> None:
+    """In advance, so that no other node has to count its own steps. The first child is evaluated only once."""
     if rounds:
-        run.spend((rounds + 2) * _count_nodes(node))
-
-
-def _count_nodes(node: Expr) -> int:
-    return sum(1 for _ in walk(node))
+        run.spend((rounds + 2) * (1 + sum(1 for child in node.children()[1:] for _ in walk(child))))
 
 
 def _rounds(node: For | TemplateFor, collection: Value, run: Evaluation) -> Iterator[None]:

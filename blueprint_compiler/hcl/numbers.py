@@ -78,7 +78,7 @@ def format_number(number: Number) -> str:
 def approximate(number: Number) -> tuple[Fraction, Fraction]:
     """The nearest binary number that Terraform can hold, and the distance from that to the next."""
     exponent = number.numerator.bit_length() - number.denominator.bit_length()
-    if abs(number) >= Fraction(2) ** exponent:
+    if abs(Fraction(number)) >= Fraction(2) ** exponent:
         exponent += 1
     spacing = Fraction(2) ** (exponent - _TERRAFORM_PRECISION)
     return round(number / spacing) * spacing, spacing

@@ -20,8 +20,8 @@ def refusal(error: ConversionError, subject: str) -> EvaluationError:
 
 def coerce(value: Value, conversion: Callable[[Value], _T], subject: str) -> _T | Unknown:
     """Convert a value that may be unknown but not null. `subject` names it if that fails."""
-    if value is UNKNOWN:
-        return UNKNOWN
+    if isinstance(value, Unknown):
+        return value
     try:
         return conversion(value)
     except ConversionError as error:
@@ -39,7 +39,7 @@ def _divide(left: Number, right: Number) -> Value:
 def _remainder(left: Number, right: Number) -> Number:
     if right == 0:
         return left
-    return normalize(abs(left) % abs(right) * (-1 if left < 0 else 1))
+    return normalize(left % right if (left < 0) == (right < 0) else left % -right)
 
 
 _ON_NUMBERS: Final[dict[str, Callable[[Number, Number], Value]]] = {

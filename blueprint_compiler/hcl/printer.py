@@ -194,11 +194,23 @@ def _key(expr: Expr) -> str:
     return _show(expr) if isinstance(expr, Template) else f"({_show(expr)})"
 
 
+def _unsigned(expr: Expr) -> str:
+    """For the places where `terraform fmt` takes a leading minus for a subtraction and writes "- 1"."""
+    text = _show(expr)
+    return f"({text})" if text.startswith("-") else text
+
+
+def _clause(keyword: str, expr: Expr) -> str:
+    """`terraform fmt` takes a keyword before a bracket for a call or an index, and closes the gap."""
+    text = _unsigned(expr)
+    return keyword + text if text.startswith(("(", "[") if keyword == "if" else "(") else f"{keyword} {text}"
+
+
 def _for(expr: For) -> str:
-    head = f"for {', '.join(expr.names)} in {_show(expr.collection)} : "
-    tail = _show(expr.value) + ("..." if expr.grouped else "")
+    head = f"for {', '.join(expr.names)} {_clause('in', expr.collection)} : "
+    tail = (_show if expr.key is None else _unsigned)(expr.value) + ("..." if expr.grouped else "")
     if expr.condition is not None:
-        tail += f" if {_show(expr.condition)}"
+        tail += " " + _clause("if", expr.condition)
     return f"[{head}{tail}]" if expr.key is None else f"{{ {head}{_show(expr.key)} => {tail} }}"
 
 
@@ -222,13 +234,20 @@ def _template(expr: Expr, closer: str) -> str:
 def _tag(part: Expr) -> str:
     match part:
         case TemplateIf(condition, then, Template(())):
-            return f"%{{if {_show(condition)}}}" + _template(then, "%{endif}")
+            return _braced("%", _clause("if", condition)) + _template(then, "%{endif}")
         case TemplateIf(condition, then, otherwise):
-            return f"%{{if {_show(condition)}}}" + _template(then, "%{else}") + _template(otherwise, "%{endif}")
+            return (
+                _braced("%", _clause("if", condition)) + _template(then, "%{else}") + _template(otherwise, "%{endif}")
+            )
         case TemplateFor(names, collection, body):
-            return f"%{{for {', '.join(names)} in {_show(collection)}}}" + _template(body, "%{endfor}")
-    text = _show(part)
-    return f"${{({text})}}" if text.startswith("-") else f"${{{text}}}"  # `terraform fmt` would write "${- 1}"
+            head = _braced("%", f"for {', '.join(names)} {_clause('in', collection)}")
+            return head + _template(body, "%{endfor}")
+    return _braced("$", _unsigned(part))
+
+
+def _braced(sigil: str, inside: str) -> str:
+    """`terraform fmt` keeps an object's braces apart from the tag's."""
+    return f"{sigil}{{{' ' * inside.startswith('{')}{inside}{' ' * inside.endswith('}')}}}"
 
 
 def format_attributes(pairs: Sequence[tuple[str, Expr]], indent: int) -> list[str]:

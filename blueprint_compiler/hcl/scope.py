@@ -61,7 +61,7 @@ class Evaluation:
         """Check a value against the limits and pay for one pass over it. True if all of it is known."""
         if type(value) is str and len(value) < 256:
             return True
-        if value is None or type(value) is bool:
+        if value is None or type(value) is bool or (type(value) is int and value.bit_length() <= 64):
             return True
         items, characters, known = measure(value)
         self.spend(2 + items + characters // CHARACTERS_PER_STEP)

@@ -203,7 +203,7 @@ def _nest(pending: list[_Piece], start: int, end: int, depth: int) -> tuple[Temp
     if depth > MAX_EXPRESSION_DEPTH:
         raise too_deep(start, start)
     parts: list[Expr] = []
-    origins = []
+    origins: list[int] = []
     while pending:
         piece = pending.pop()
         if isinstance(piece, _Text):

@@ -126,7 +126,7 @@ def measure(value: Value) -> tuple[int, int, bool]:
 
 
 # Arithmetic on a fraction is slow, and one third is written with over 150 digits.
-_FRACTION_CHARACTERS = 500
+_FRACTION_CHARACTERS = 300
 
 
 def identity(value: Value) -> Hashable:
@@ -140,7 +140,7 @@ def identity(value: Value) -> Hashable:
 
 
 def equal(left: Value, right: Value) -> bool | Unknown:
-    if left is UNKNOWN or right is UNKNOWN:
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
         return UNKNOWN
     if type(left) is not type(right):
         return False

@@ -135,6 +135,7 @@ def test_patterns_do_not_backtrack_without_end():
 def test_big_real_work_is_within_the_limits():
     pools = '{ for i in range(1000) : "pool-${i}" => { zone = format("z%d", i), disks = range(8) } }'
     assert value(f"length(yamldecode(yamlencode({pools})))") == 1000
+    assert value(f"length([for v in {list(range(5000))} : v])") == 5000
     manifest = "image: registry.example/a:v1\n" + "description: text\n" * 100_000
     assert value('replace(text, "/image: (\\\\S+):v1/", "$1")', text=manifest).startswith("registry.example/a\n")
 

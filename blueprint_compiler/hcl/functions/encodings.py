@@ -1,25 +1,13 @@
-"""Base64, URL and CSV encodings, and hashes."""
+"""Base64, URL and CSV encodings, and hashes. The rarely used import their own libraries, to start quickly."""
 
 import base64
-import csv
 import hashlib
-import io
-import uuid
 from functools import partial
-from typing import Final
-from urllib.parse import quote_plus
 
 from blueprint_compiler.hcl.errors import EvaluationError
 from blueprint_compiler.hcl.functions.signature import function, text
 from blueprint_compiler.hcl.limits import check_items
 from blueprint_compiler.hcl.values import ListValue, Value, excerpt
-
-_UUID_NAMESPACES: Final = {
-    "dns": uuid.NAMESPACE_DNS,
-    "url": uuid.NAMESPACE_URL,
-    "oid": uuid.NAMESPACE_OID,
-    "x500": uuid.NAMESPACE_X500,
-}
 
 
 def _utf8(string: str) -> bytes:
@@ -43,7 +31,12 @@ for _name in ("md5", "sha1", "sha256", "sha512"):
 for _name in ("sha256", "sha512"):
     function(f"base64{_name}", text)(partial(_base64_digest, _name))
 
-function("urlencode", text)(lambda string: quote_plus(_utf8(string)))
+
+@function("urlencode", text)
+def urlencode(string: str) -> str:
+    from urllib.parse import quote_plus
+
+    return quote_plus(_utf8(string))
 
 
 @function("base64encode", text)
@@ -61,8 +54,16 @@ def base64decode(string: str) -> str:
 
 @function("uuidv5", text, text)
 def uuidv5(namespace: str, name: str) -> str:
+    import uuid
+
+    named = {
+        "dns": uuid.NAMESPACE_DNS,
+        "url": uuid.NAMESPACE_URL,
+        "oid": uuid.NAMESPACE_OID,
+        "x500": uuid.NAMESPACE_X500,
+    }
     try:
-        space = _UUID_NAMESPACES.get(namespace) or uuid.UUID(namespace)
+        space = named.get(namespace) or uuid.UUID(namespace)
     except ValueError:
         raise EvaluationError(f"{excerpt(namespace)} is not dns, url, oid, x500 or a UUID") from None
     return str(uuid.uuid5(space, _utf8(name).decode()))
@@ -70,6 +71,9 @@ def uuidv5(namespace: str, name: str) -> str:
 
 @function("csvdecode", text)
 def csvdecode(source: str) -> Value:
+    import csv
+    import io
+
     check_items(source.count(",") + source.count("\n"))
     try:
         rows = [row for row in csv.reader(io.StringIO(source), strict=True) if row]

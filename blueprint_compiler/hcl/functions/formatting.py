@@ -82,7 +82,9 @@ def _apply(verb: _Verb, value: Value, run: Evaluation) -> str:
     if verb.letter in "eEfgG":
         run.spend(_STEPS_PER_DECIMAL)
         number = to_number(value)
-        return _pad_number(verb, number < 0, "", _decimal(abs(number), verb.letter, verb.precision))
+        return _pad_number(
+            verb, number < 0, "", _decimal(-number if number < 0 else number, verb.letter, verb.precision)
+        )
     if verb.letter in "sq":
         string = to_string(value)
         if verb.precision:
