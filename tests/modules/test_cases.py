@@ -89,7 +89,9 @@ def needs_cases(module):
 
 @pytest.mark.parametrize("module", list(filter(needs_cases, sources.DIRECTORIES)), ids=lambda module: module.name)
 def test_module(module, tmp_path):
-    cases = yaml.safe_load((CASES / f"{module.name}.yaml").read_text())
+    file = CASES / f"{module.name}.yaml"
+    assert file.exists(), f"write {file}, as the top of this file describes"
+    cases = yaml.safe_load(file.read_text())
     accepted, rejected = calls(cases, "accepted"), calls(cases, "rejected")
 
     strays = plan(module, {"accepted": accepted, "rejected": rejected}, tmp_path)

@@ -12,6 +12,8 @@ from tests.support.tools import program
 every_module = pytest.mark.parametrize("module", sources.DIRECTORIES, ids=lambda module: module.name)
 
 PROVIDERS = {"google", "helm", "http", "kubernetes", "local", "random"}
+# A setting that the compiler or the root module reads says so, after the comment that tflint needs.
+READ_ELSEWHERE = re.compile(r'# tflint-ignore: terraform_unused_declarations # .+\nvariable "(\w+)"')
 CHANGES_EVERY_PLAN = re.compile(r"\b(timestamp|plantimestamp|uuid|bcrypt)\(")
 
 
@@ -43,7 +45,7 @@ def test_every_variable_is_typed_and_read(module):
     text = "".join(file.read_text() for file in module.glob("*.tf"))
     variables = {block.labels[0]: block.body for block in sources.blocks(module, "variable")}
     assert [name for name, body in variables.items() if "type" not in body] == []
-    assert set(variables) - set(re.findall(r"\bvar\.(\w+)", text)) == set()
+    assert set(variables) - set(re.findall(r"\bvar\.(\w+)", text)) <= set(READ_ELSEWHERE.findall(text))
 
 
 @every_module

@@ -1,3 +1,7 @@
+resource "terraform_data" "network" {
+  input = var.network
+}
+
 resource "google_compute_firewall" "rule" {
   for_each = { for rule in var.rules : rule.name => rule }
 
@@ -38,5 +42,10 @@ resource "google_compute_firewall" "rule" {
     content {
       metadata = log_config.value.metadata
     }
+  }
+
+  # The provider would update a rule in place, and a network that is being replaced cannot be deleted while it has rules.
+  lifecycle {
+    replace_triggered_by = [terraform_data.network]
   }
 }

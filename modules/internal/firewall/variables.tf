@@ -1,5 +1,5 @@
 variable "network" {
-  description = "Name, id or self link of the network that the rules apply to."
+  description = "Id of the network that the rules apply to. They are replaced when it changes or is not known until apply."
   type        = string
   nullable    = false
 }

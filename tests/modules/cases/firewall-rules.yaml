@@ -9,7 +9,8 @@ accepted:
     egress_rules: [{name: shut, destination_ranges: [0.0.0.0/0], deny: [{protocol: all}], target_tags: [shut]}]
   outputs: {firewall_rule_names: [lustre, shut]}
   resources:
-    module.firewall.google_compute_firewall.rule["lustre"]: {project: host, network: net, direction: INGRESS}
+    module.firewall.google_compute_firewall.rule["lustre"]:
+      {project: host, network: projects/host/global/networks/net, direction: INGRESS}
     module.firewall.google_compute_firewall.rule["shut"]: {direction: EGRESS, destination_ranges: [0.0.0.0/0]}
 - name: the project is given
   settings: {project_id: host}
