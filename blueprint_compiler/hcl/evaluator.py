@@ -286,6 +286,14 @@ def _for(node: For, run: Evaluation) -> Value:
     return result if known else UNKNOWN
 
 
+def _text_of(node: Expr, run: Evaluation) -> str | Unknown:
+    def admitted_text(value: Value) -> str:
+        run.admit(value)
+        return to_string(value)
+
+    return _value_as(node, run, admitted_text, "a value in a template")
+
+
 class Rendered:
     """The text that a template gives, and where each stretch of it came from."""
 
@@ -330,7 +338,7 @@ class Rendered:
             else:
                 for _ in _rounds(node, collection, run):
                     self.write(node.body, run, origin, True)
-        elif isinstance(text := _value_as(node, run, to_string, "a value in a template"), Unknown):
+        elif isinstance(text := _text_of(node, run), Unknown):
             self._known = False
         elif text:
             self._texts.append(text)
@@ -338,7 +346,7 @@ class Rendered:
             self._sources.append((origin, verbatim))
             self._length += len(text)
             check_length(self._length)
-            run.spend(2 + len(text) // (CHARACTERS_PER_STEP if type(node) is Literal else 8))
+            run.spend(2 + len(text) // CHARACTERS_PER_STEP)
 
 
 def render_template(expr: Expr, scope: Scope) -> Rendered:

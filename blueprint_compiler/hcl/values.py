@@ -117,7 +117,7 @@ def measure(value: Value) -> tuple[int, int, bool]:
             elif type(item) is int:
                 characters += item.bit_length() // 3
             elif type(item) is Fraction:
-                characters += _FRACTION_CHARACTERS + item.numerator.bit_length() + item.denominator.bit_length()
+                characters += _fraction_cost(item) + item.numerator.bit_length() + item.denominator.bit_length()
         level = below
         depth += 1
     check_depth(depth - 1)
@@ -125,8 +125,9 @@ def measure(value: Value) -> tuple[int, int, bool]:
     return items, characters, known
 
 
-# Arithmetic on a fraction is slow, and one third is written with over 150 digits.
-_FRACTION_CHARACTERS = 300
+def _fraction_cost(number: Fraction) -> int:
+    """In characters. Arithmetic on a fraction is slow, and writing out one such as a third is slower still."""
+    return 100 if 10**20 % number.denominator == 0 else 2000
 
 
 def identity(value: Value) -> Hashable:

@@ -7,6 +7,7 @@ from blueprint_compiler.hcl.conversion import to_number
 from blueprint_compiler.hcl.errors import EvaluationError
 from blueprint_compiler.hcl.functions.signature import function, number, present, sequence, whole
 from blueprint_compiler.hcl.numbers import Number, check_digits, from_float, normalize
+from blueprint_compiler.hcl.scope import Evaluation
 from blueprint_compiler.hcl.values import UNKNOWN, Value, describe, excerpt
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -52,13 +53,14 @@ def _in_floats(compute: Callable[[], float]) -> Value:
     return from_float(result) if math.isfinite(result) else UNKNOWN
 
 
-@function("parseint", present, whole)
-def parseint(string: Value, base: int) -> Number:
+@function("parseint", present, whole, in_context=True)
+def parseint(run: Evaluation, string: Value, base: int) -> Number:
     if not isinstance(string, str):
         raise EvaluationError(f"argument 1 of parseint must be a string, not {describe(string)}")
     if not 2 <= base <= len(_DIGITS):
         raise EvaluationError(f"the base of parseint must be between 2 and {len(_DIGITS)}")
     check_digits(len(string))
+    run.spend(len(string))
     unsigned = string[1:] if string.startswith(("+", "-")) else string
     digits = [_DIGITS.find(char, 0, base) for char in (unsigned.lower() if base <= 36 else unsigned)]
     if not digits or -1 in digits:

@@ -34,7 +34,7 @@ def _encode(value: Value) -> str:
 
 @function("jsondecode", text, peeks=True, in_context=True)
 def decode_json(run: Evaluation, source: str) -> Value:
-    run.spend(len(source) // 4)
+    run.spend(len(source) // 4 + 4 * source.count(","))
     return _decode(source)
 
 
