@@ -18,6 +18,7 @@ class Compute:
     def __init__(self):
         self.resources = Store()
         self.users = {}  # the path of a cluster or node pool -> the paths here that it needs
+        self._shared_vpc_hosts = set()
 
     def serve(self, request):
         path, body = request.path, request.body
@@ -25,10 +26,21 @@ class Compute:
         match request.method:
             case "GET" if last in LISTS:
                 return {"items": self.resources.children(path)}
+            case "GET" if parent == "projects":
+                return {"name": last, **({"xpnProjectStatus": "HOST"} if path in self._shared_vpc_hosts else {})}
             case "GET":
                 return self.resources[path]
             case "POST" if last in SETTERS:
                 self.resources[parent].update(body)
+            case "POST" if last == "enableXpnHost":
+                self._shared_vpc_hosts.add(parent)
+            case "POST" if last == "disableXpnHost":
+                self._shared_vpc_hosts.discard(parent)
+            case "PATCH" if last == "updatePeering":
+                (peering,) = [
+                    p for p in self.resources[parent]["peerings"] if p["name"] == body["networkPeering"]["name"]
+                ]
+                peering.update(body["networkPeering"])
             case "POST" if "name" in body:
                 path = f"{path}/{body['name']}"
                 self.create(path, body)

@@ -24,6 +24,9 @@ class Iam:
                 identity = {"email": email, "projectId": project, "uniqueId": self.resources.new_id()}
                 account = {**body.get("serviceAccount", {}), **identity, "name": f"{path}/{email}"}
                 return self.resources.add(account["name"], account)
+            case "POST", ["projects", _, "serviceAccounts", _, "keys"]:
+                name = f"{path}/{self.resources.new_id()}"
+                return self.resources.add(name, {**body, "name": name, "privateKeyData": "e30="})  # "{}"
             case "GET", _:
                 return self.resources[path]
             case "PATCH", _:

@@ -35,7 +35,7 @@ class FakeGoogle:
             "iam_beta": self.iam,
             "lustre": FileSystems(),
             "resource_manager": self.iam,
-            "service_networking": ServiceNetworking(),
+            "service_networking": ServiceNetworking(self.compute),
             "storage": Buckets(self.iam),
         }
         self._lock = threading.Lock()
@@ -73,7 +73,7 @@ class FakeGoogle:
         parts = urlsplit(url)
         _, service, _, rest = unquote(parts.path).split("/", 3)
         path, _, verb = rest.partition(":")
-        request = Request(method, service, path, verb, dict(parse_qsl(parts.query)), body)
+        request = Request(method, service, path.rstrip("/"), verb, dict(parse_qsl(parts.query)), body)
         with self._lock:
             self.requests.append(copy.deepcopy(request))
             try:

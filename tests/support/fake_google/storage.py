@@ -6,7 +6,8 @@ SERVER_ADDRESS = "10.250.0.2"
 
 
 def _finished(response):
-    return {"name": "operations/finished", "done": True, "response": response}
+    """An operation that is done already, so that its link is never followed."""
+    return {"name": "operations/finished", "selfLink": "http://127.0.0.1:9/", "done": True, "response": response}
 
 
 class Buckets:
@@ -20,14 +21,20 @@ class Buckets:
             case "POST", ["b"]:
                 bucket = {"storageClass": "STANDARD", **body, "id": body["name"], "projectNumber": PROJECT_NUMBER}
                 return self.resources.add(f"b/{body['name']}", bucket | {"location": body["location"].upper()})
-            case "GET", ["b", _]:
+            case "POST", ["b", bucket, "anywhereCaches"]:
+                cache = {**body, "anywhereCacheId": body["zone"], "bucket": bucket, "state": "running"}
+                cache["name"] = f"projects/_/buckets/{bucket}/anywhereCaches/{body['zone']}"
+                return _finished(self.resources.add(f"{path}/{body['zone']}", cache))
+            case "POST", ["b", _, "anywhereCaches", _, "disable"]:
+                return self.resources.remove(path.removesuffix("/disable"))
+            case "GET", ["b", _] | ["b", _, "anywhereCaches", _]:
                 return self.resources[path]
             case "PATCH", ["b", _]:
                 return merge(self.resources[path], body)
             case "DELETE", ["b", _]:
                 return self.resources.remove(path)
             case "GET", ["b", _, "o" | "anywhereCaches"]:
-                return {"items": []}
+                return {"items": self.resources.children(path)}
             case "GET", ["b", _, "iam"]:
                 return self._iam.policy(path)
             case "PUT", ["b", _, "iam"]:
@@ -62,24 +69,24 @@ class FileSystems:
 
 
 class ServiceNetworking:
-    def __init__(self):
+    def __init__(self, compute):
         self.resources = Store()
+        self._compute = compute
 
     def serve(self, request):
         path, body = request.path, request.body
-        match request.method, path.split("/"):
-            case "GET", ["services", _, "connections"]:
-                return {"connections": self.resources.children(f"{path}/{_network_name(request.query['network'])}")}
-            case "POST" | "PATCH", ["services", service, "connections", *_] if "network" in body:
-                peering = service.replace(".", "-")
-                key = f"services/{service}/connections/{_network_name(body['network'])}/{peering}"
-                self.resources[key] = {**body, "peering": peering, "service": f"services/{service}"}
-                return _finished(self.resources[key])
-            case "POST", ["services", service, "connections", peering]:
-                network = _network_name(body["consumerNetwork"])
-                return _finished(self.resources.remove(f"services/{service}/connections/{network}/{peering}"))
-        raise UnsupportedError(f"{request.method} {path}")
-
-
-def _network_name(path):
-    return path.rpartition("/")[2]
+        service = path.split("/")[1]
+        peering = service.replace(".", "-")
+        name = (body.get("network") or body.get("consumerNetwork") or request.query["network"]).rpartition("/")[2]
+        connections = f"services/{service}/connections/{name}"
+        # The request has the project's number where Compute has its id, so the network is found by name alone.
+        (network,) = [found for key, found in self._compute.resources.items() if key.endswith(f"/networks/{name}")]
+        if request.method == "GET":
+            return {"connections": self.resources.children(connections)}
+        others = [found for found in network.get("peerings", []) if found["name"] != peering]
+        if "consumerNetwork" in body:
+            network["peerings"] = others
+            return _finished(self.resources.remove(f"{connections}/{peering}"))
+        network["peerings"] = [*others, {"name": peering, "state": "ACTIVE"}]
+        self.resources[f"{connections}/{peering}"] = {**body, "peering": peering, "service": f"services/{service}"}
+        return _finished(self.resources[f"{connections}/{peering}"])
