@@ -3,7 +3,7 @@ resource "helm_release" "this" {
   name             = var.name
   namespace        = var.namespace
   chart            = "${path.module}/chart"
-  values           = [yamlencode({ manifests = var.manifests })]
+  values           = [yamlencode({ ensureNamespaces = var.ensure_namespaces, manifests = var.manifests })]
   atomic           = var.atomic
   create_namespace = var.create_namespace
   take_ownership   = var.take_ownership

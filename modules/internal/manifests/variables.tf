@@ -12,6 +12,16 @@ variable "create_namespace" {
   nullable    = false
 }
 
+variable "ensure_namespaces" {
+  description = "Further namespaces to create if they are missing, by name; they are never deleted. `release` names a later Helm release that declares the namespace and may adopt it."
+  type = map(object({
+    release           = optional(string, "")
+    release_namespace = optional(string, "default")
+  }))
+  default  = {}
+  nullable = false
+}
+
 variable "manifests" {
   description = "YAML texts to install, each holding one or more documents. They are not templates."
   type        = list(string)

@@ -1,1 +1,2 @@
+ensureNamespaces: {}
 manifests: []
