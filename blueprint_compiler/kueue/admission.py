@@ -1,0 +1,188 @@
+"""Would an empty, healthy cluster admit a JobSet or Job, and have nodes for it?
+
+    verdict = predict(job, planned_site(cluster, installations, fleet.catalog))
+
+The answer is no only if the job surely cannot start. Whatever is unknown is taken to be favourable, and if the job then
+depends on it, the answer is "cannot tell".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from blueprint_compiler.diagnostics import count
+from blueprint_compiler.hardware import Machine, Topology, labels, nearest_topology, topology_fault
+
+from .fields import Malformed
+from .flavor_choice import Choice, choose_flavors, compares_own_keys
+from .node_fit import Fit, check_together, fit_on_pools
+from .node_groups import Hardware
+from .pod_sets import (
+    QUEUE_LABEL,
+    SLICE_SHAPE,
+    Job,
+    PodSet,
+    check_topology_annotations,
+    is_job,
+    read_job,
+    slice_annotations,
+)
+from .queue_setup import PROVISIONING_CONTROLLER, QUEUE_PATH, SLICE_CONTROLLER, Queue, QueueSetup
+from .site import Site, planned_site
+from .verdict import Answer, Link, Obstacle, Placement, Verdict
+
+__all__ = ["Answer", "Link", "Site", "Verdict", "is_job", "planned_site", "predict"]
+
+
+def predict(item: Mapping[str, Any], site: Site) -> Verdict:
+    """The verdict on a JobSet or Job. If Kueue's version is not known, it is what old and new ones agree on."""
+    setup, hardware = site.setup, site.hardware
+    try:
+        job = read_job(item, site.namespace)
+    except Obstacle as obstacle:
+        return _stopped(obstacle)
+    try:
+        queue = _queue_of(job, site)
+        job, notes = _after_webhooks(job, setup, hardware) if queue else (job, _unqueued(job, site))
+    except Malformed as fault:
+        return _stopped(Obstacle(Link.QUEUE, f"in a Kueue object, {fault.message}", QUEUE_PATH, certain=False))
+    except Obstacle as obstacle:
+        return _stopped(obstacle)
+    modes = [compares_own_keys(site.kueue_version)] if site.kueue_version else [True, False]
+    verdict, *others = (_predict(job, queue, hardware, own_keys) for own_keys in modes)
+    if any((other.answer is Answer.NO) != (verdict.answer is Answer.NO) for other in others):
+        message = (
+            "it depends on Kueue's version: from 0.17.6 and 0.18.2 on, selectors are matched to flavors differently"
+        )
+        return _stopped(Obstacle(Link.FLAVOR, message, QUEUE_PATH, certain=False))
+    return verdict._replace(notes=(*notes, *verdict.notes))
+
+
+def _stopped(obstacle: Obstacle, placements: Sequence[Placement] = ()) -> Verdict:
+    return Verdict(Answer.NO if obstacle.certain else Answer.CANNOT_TELL, obstacle, tuple(placements))
+
+
+def _queue_of(job: Job, site: Site) -> Queue | None:
+    """None if the job bypasses Kueue."""
+    name = job.labels.get(QUEUE_LABEL)
+    if not name and (job.namespace, "default") in site.setup.local_queues():
+        name = "default"
+    queue = site.setup.queue(job.namespace, name) if name else None
+    site.setup.check_priorities(job, queued=bool(name))
+    return queue
+
+
+def _unqueued(job: Job, site: Site) -> list[str]:
+    fate = "it stays suspended" if job.suspended else "it takes nodes without waiting for quota"
+    return [f"it has no {QUEUE_LABEL} label, so Kueue ignores it and {fate}"] if site.has_kueue else []
+
+
+def _after_webhooks(job: Job, setup: QueueSetup, hardware: Hardware) -> tuple[Job, list[str]]:
+    """The job as it is stored: the slice controller rewrites the annotations of pods that ask for a slice."""
+    pod_sets, notes = [], []
+    for pods in job.pod_sets:
+        if setup.has_slice_controller and (asked := _slice_of(pods, hardware)):
+            _check_slice(pods, *asked)
+            annotations = {**pods.annotations, **slice_annotations(asked[0], asked[1].count)}
+            if annotations != pods.annotations:
+                notes.append(f'"{pods.name}" relies on the slice controller\'s webhook for its topology annotations')
+            pods = pods._replace(annotations=annotations)
+        check_topology_annotations(pods)
+        pod_sets.append(pods)
+    return job._replace(pod_sets=tuple(pod_sets)), notes
+
+
+def _slice_of(pods: PodSet, hardware: Hardware) -> tuple[Topology, Machine] | None:
+    shape, accelerator = Topology.parse(pods.annotations.get(SLICE_SHAPE, "")), pods.selected(labels.TPU_ACCELERATOR)
+    for machine in hardware.catalog.accelerator_machines() if shape and pods.count else ():
+        if shape and machine.accelerator == accelerator and machine.supports_dynamic_slicing:
+            return shape, machine
+    return None
+
+
+def _check_slice(pods: PodSet, shape: Topology, machine: Machine) -> None:
+    path = pods.annotation_path(SLICE_SHAPE)
+    if fault := topology_fault(shape, machine):
+        nearest = nearest_topology(shape, machine)
+        message = f"the slice controller refuses {shape}: {fault}"
+        raise Obstacle(Link.JOB, message, path, f"the nearest valid shape is {nearest}" if nearest else None)
+    hosts, chips = shape.chips // machine.count, pods.requests.get(labels.TPU_RESOURCE, 0)
+    if (pods.pods_per_replica, chips) != (hosts, machine.count):
+        needed = f"{count(hosts, 'pod')} of {machine.count} chips"
+        message = (
+            f'a {shape} slice takes {needed}, but each replica of "{pods.name}" has {pods.pods_per_replica} of {chips}'
+        )
+        raise Obstacle(Link.JOB, message, path, "set parallelism and completions to the number of hosts in one slice")
+
+
+def _predict(job: Job, queue: Queue | None, hardware: Hardware, own_keys: bool) -> Verdict:
+    try:
+        if queue:
+            choices = choose_flavors(job.pod_sets, queue, hardware, own_keys=own_keys)
+            check_together([(choice.pods, choice.fit) for choice in choices if choice.fit], Link.TOPOLOGY)
+        else:
+            choices = [Choice(pods, (), None) for pods in job.pod_sets]
+    except Obstacle as obstacle:
+        return _stopped(obstacle)
+    placements = [Placement(c.pods.name, c.pods.count, tuple(flavor.name for flavor in c.flavors)) for c in choices]
+    doubts = list(_admission_checks(choices, hardware))
+    fits = []
+    for choice in choices:
+        try:
+            fits.append(
+                choice.fit or (fit_on_pools(_at_once(job, choice.pods), hardware) if choice.pods.count else Fit())
+            )
+        except Obstacle as obstacle:
+            doubts.append(obstacle)
+            fits.append(Fit())
+    try:
+        check_together([(choice.pods, fit) for choice, fit in zip(choices, fits, strict=True)], Link.POOL)
+    except Obstacle as obstacle:
+        obstacle.certain = hardware.complete and hardware.limits is None
+        doubts.append(obstacle)
+    doubts += [fit.doubt for fit in fits if fit.doubt]
+    placements = [
+        placement._replace(pools=fit.pools, auto_provisioned=fit.auto_provisioned)
+        for placement, fit in zip(placements, fits, strict=True)
+    ]
+    if doubts:
+        return _stopped(max(doubts, key=lambda doubt: doubt.certain), placements)
+    notes = (note for choice, fit in zip(choices, fits, strict=True) for note in _remarks(choice, fit))
+    return Verdict(Answer.YES, None, tuple(placements), tuple(notes))
+
+
+def _at_once(job: Job, pods: PodSet) -> PodSet:
+    """The pods that must run together. Those of a plain Job without accelerators can as well take turns."""
+    return pods._replace(pods_per_replica=1) if job.kind == "Job" and not pods.devices else pods
+
+
+def _admission_checks(choices: Sequence[Choice], hardware: Hardware) -> Iterator[Obstacle]:
+    sliced = any(_slice_of(choice.pods, hardware) for choice in choices)
+    for choice in choices:
+        for flavor in choice.flavors:
+            for check, controller in flavor.checks.items():
+                where = f'admission check "{check}" of flavor "{flavor.name}"'
+                if controller == SLICE_CONTROLLER and not sliced:
+                    message = f"{where} waits for a TPU slice that the job does not ask for"
+                    if choice.pods.devices:
+                        help = f"annotate the pod template with {SLICE_SHAPE}, and select {labels.TPU_ACCELERATOR}"
+                    else:
+                        help = "limit the check to the slicing flavor with `onFlavors`"
+                    yield Obstacle(Link.CHECK, message, choice.pods.path, help)
+                elif controller not in (SLICE_CONTROLLER, PROVISIONING_CONTROLLER):
+                    yield Obstacle(Link.CHECK, f"{where} is up to {controller}", QUEUE_PATH, certain=False)
+
+
+def _remarks(choice: Choice, fit: Fit) -> Iterator[str]:
+    pods = choice.pods
+    controllers = {controller for flavor in choice.flavors for controller in flavor.checks.values()}
+    if not pods.devices and any(pods.selected(key) for key in labels.ACCELERATOR_LABEL.values()):
+        yield f'"{pods.name}" asks for no accelerator, yet would occupy accelerator nodes'
+    if PROVISIONING_CONTROLLER in controllers and pods.devices:
+        yield f'"{pods.name}" starts once Google has provisioned its queued capacity'
+    if pods.devices and fit.groups and all(group.sliced for group in fit.groups):
+        if SLICE_CONTROLLER not in controllers:
+            yield f'no admission check forms a slice for "{pods.name}", so its chips work only if you create the Slice'
+        elif pods.count > fit.groups[0].hosts_per_domain.get(labels.partition_id("4x4x4"), pods.count):
+            yield f'the cubes of "{pods.name}" must be in one block of the reservation'

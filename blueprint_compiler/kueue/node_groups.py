@@ -1,0 +1,151 @@
+"""The nodes that a cluster can have, as far as scheduling is concerned."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from blueprint_compiler.fleet import Cluster, Pool
+from blueprint_compiler.hardware import CUBE, SUB_SLICES, Catalog, Machine, allocatable, default_topology, labels
+
+from .pod_sets import Requirement
+
+NodeTaint = tuple[str, str, str]  # key, value and effect
+
+_RESERVED_DOMAINS = ("google.com", "gke.io", "kubernetes.io", "k8s.io")
+_ACCELERATOR_KEYS = frozenset(labels.ACCELERATOR_LABEL.values())
+_CAPACITY_KEYS = frozenset((labels.SPOT, labels.FLEX_START, labels.QUEUED, labels.CAPACITY))
+_LABEL_SETTINGS = {"system": "system_node_pool_kubernetes_labels"}
+PARTITIONS = (CUBE, *SUB_SLICES)
+
+
+class NodeGroup(NamedTuple):
+    """Identical nodes of one pool."""
+
+    pool: str
+    labels: Mapping[str, str]
+    lacks: Callable[[str], bool]  # whether a key that is not in `labels` is surely absent; GKE adds many of its own
+    taints: tuple[NodeTaint, ...] | None  # None: unknown
+    room: Mapping[str, Fraction]  # what one node offers to pods; a resource that is not listed sets no limit
+    present: int | None  # how many nodes an idle cluster has
+    most: int | None
+    machine: Machine | None = None
+    sliced: bool = False  # its chips are wired into slices on demand
+    hosts_per_domain: Mapping[str, int] = {}  # by topology level, where the label's values are not known
+
+    def satisfies(self, requirement: Requirement) -> bool | None:
+        """None if that depends on a label that is not known."""
+        if requirement.key in self.labels or self.lacks(requirement.key):
+            return requirement.accepts(self.labels.get(requirement.key))
+        return None
+
+    def meets(self, constraints: Mapping[str, tuple[str, ...]]) -> bool:
+        """Whether it may have, under each of these label keys, one of the values."""
+        return all(self.satisfies(Requirement(key, "In", values)) is not False for key, values in constraints.items())
+
+
+class Hardware(NamedTuple):
+    groups: tuple[NodeGroup, ...]
+    catalog: Catalog
+    # Auto-provisioning's maxima by cpu, memory (GiB) or accelerator. None if it is off; a None value is unknown.
+    limits: Mapping[str, int | None] | None = None
+    complete: bool = True  # False: there may be other pools, or auto-provisioning that is not accounted for
+    existing_known: bool = True  # `groups` at least has every node that exists now
+
+
+def is_reserved_key(key: str) -> bool:
+    """Whether Kubernetes or GKE may put this label on a node unasked."""
+    domain, slash, _ = key.partition("/")
+    return bool(slash) and domain.endswith(_RESERVED_DOMAINS)
+
+
+def machine_labels(machine: Machine) -> dict[str, str]:
+    found = {
+        labels.INSTANCE_TYPE: machine.name,
+        labels.MACHINE_FAMILY: machine.family,
+        labels.ARCHITECTURE: machine.architecture,
+        "kubernetes.io/os": "linux",
+    }
+    if machine.device and machine.accelerator:
+        found[labels.ACCELERATOR_LABEL[machine.device]] = machine.accelerator
+    return found
+
+
+def machine_room(machine: Machine, vcpus: int | None = None) -> dict[str, Fraction]:
+    """What GKE leaves for pods on a machine. `vcpus` is the count that Kubernetes sees, if not the machine's own."""
+    vcpus = vcpus or machine.vcpus
+    cores, gib = allocatable(vcpus or 0, machine.memory_gib or 0)
+    room = {"cpu": Fraction(round(cores * 1000), 1000)} if vcpus else {}
+    if machine.memory_gib:
+        room["memory"] = Fraction(round(gib * 2**30))
+    if machine.recognised:
+        room |= dict.fromkeys(labels.ACCELERATOR_LABEL, Fraction())
+    if machine.device:
+        room[machine.device] = Fraction(machine.count)
+    return room
+
+
+def single_host_topology(machine: Machine) -> dict[str, str]:
+    """The label of a TPU node whose pool was given no topology."""
+    shape = default_topology(machine.count, machine.tpu) if machine.tpu else None
+    return {labels.TPU_TOPOLOGY: str(shape)} if shape else {}
+
+
+def partition_sizes(machine: Machine) -> dict[str, int]:
+    return {labels.partition_id(shape): max(1, shape.chips // machine.count) for shape in PARTITIONS}
+
+
+def healthy_partitions() -> dict[str, str]:
+    return {labels.partition_state(shape): "HEALTHY" for shape in PARTITIONS}
+
+
+def planned_hardware(cluster: Cluster, catalog: Catalog) -> Hardware:
+    """The nodes that a blueprint gives a cluster."""
+    groups = tuple(group for pool in cluster.pools for group in _groups_of(pool))
+    limits = {limit.resource: limit.maximum for limit in cluster.limits} if cluster.autoprovisioning else None
+    return Hardware(groups, catalog, limits, cluster.pools_known, cluster.pools_known)
+
+
+def _groups_of(pool: Pool) -> Iterable[NodeGroup]:
+    known, machine = _labels_of(pool), pool.machine
+    room = machine_room(machine, pool.vcpus) if machine else {}
+    if pool.device:
+        room.pop(pool.device, None)
+        if pool.devices_per_node is not None:
+            room[pool.device] = Fraction(pool.devices_per_node)
+    sizes = partition_sizes(machine) if pool.sliced and machine and machine.count else {}
+    copies, lacks = pool.copies, _absent_from(pool)
+    present = pool.min_nodes // copies if copies and pool.min_nodes is not None else None
+    most = pool.max_nodes // copies if copies and pool.max_nodes is not None else None
+    names = pool.names or [f"{pool.id}[{index}]" for index in range(1 if copies is None else copies)]
+    for name in names:
+        own = {**known, labels.NODE_POOL: name} if pool.names else known
+        yield NodeGroup(name, own, lacks, pool.taints, room, present, most, machine, pool.sliced, sizes)
+
+
+def _labels_of(pool: Pool) -> dict[str, str]:
+    machine = pool.machine
+    known = machine_labels(machine) if machine else {}
+    if pool.zones and len(pool.zones) == 1:
+        known["topology.kubernetes.io/zone"] = pool.zones[0]
+    if machine and pool.topology_setting is None and not pool.sliced:
+        known |= single_host_topology(machine)
+    known |= pool.labels
+    if pool.sliced:
+        known |= healthy_partitions()
+    return known
+
+
+def _absent_from(pool: Pool) -> Callable[[str], bool]:
+    absent: set[str] = set()
+    if pool.machine and pool.machine.recognised:
+        absent |= _ACCELERATOR_KEYS - {labels.ACCELERATOR_LABEL.get(pool.device or "")}
+        if pool.sliced or not pool.is_tpu:
+            absent.add(labels.TPU_TOPOLOGY)
+        if not pool.is_tpu:
+            absent |= {*healthy_partitions(), *map(labels.partition_id, PARTITIONS)}
+    if pool.capacity is not None:
+        absent |= _CAPACITY_KEYS
+    own_labels_known = pool.module[_LABEL_SETTINGS.get(pool.role, "kubernetes_labels")].known
+    return lambda key: key in absent or (own_labels_known and key not in _CAPACITY_KEYS and not is_reserved_key(key))
