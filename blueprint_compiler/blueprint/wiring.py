@@ -1,0 +1,167 @@
+"""Connects modules: finds their code, checks what they name, and fills settings from `use` and from variables."""
+
+from __future__ import annotations
+
+from blueprint_compiler import hcl
+from blueprint_compiler.diagnostics import Diagnostic, Edit, Span, closest, did_you_mean, error, listing, note, warning
+from blueprint_compiler.library import Library, Origin, SourceError
+
+from .model import Blueprint, ModuleSpec, OutputSpec
+from .nodes import Broken, Formula, Items, Node, Scalar, call, is_null, map_formulas, narrow, traversal
+
+# Toolkit's compiler overwrites these, so a blueprint that it has expanded carries them. bpc's modules have a table.
+_SUPERSEDED = ("machine_configs", "machine_mappings_json")
+
+
+def find_code(blueprint: Blueprint, report: list[Diagnostic]) -> None:
+    options = blueprint.options
+    library = Library(
+        blueprint.path.parent,
+        modules_directory=options.modules_directory,
+        toolkit_release=blueprint.toolkit_release,
+        fetch=options.fetch,
+    )
+    for module in blueprint.modules.values():
+        try:
+            module.code = code = library.find(module.source, packer=module.packer)
+        except SourceError as failure:
+            report.append(error("unknown-source", failure.message, module.source_span, help=failure.help))
+            continue
+        if not code.fetched:
+            checked = "was checked as bpc's module of that name" if code.kind else "went unchecked"
+            advice = "pass --fetch to read it from git" if code.origin is Origin.GIT else "pass --modules-dir"
+            message = f'the code of "{module.id}" is not here, so it {checked}'
+            report.append(note("module-unchecked", message, module.source_span, help=advice))
+        elif code.interface.unreadable:
+            message = f"bpc cannot parse {listing(code.interface.unreadable)}, so what it declares went unchecked"
+            report.append(note("module-unchecked", message, module.source_span, help="`terraform validate` checks it"))
+
+
+class Wiring:
+    def __init__(self, blueprint: Blueprint, report: list[Diagnostic]) -> None:
+        self._blueprint = blueprint
+        self._report = report
+        self._stage = {group.name: index for index, group in enumerate(blueprint.groups)}
+        self.idle_uses: list[Diagnostic] = []
+
+    def connect(self, module: ModuleSpec) -> None:
+        self._check_setting_names(module)
+        for name, node in module.settings.items():
+            resolved = self._blueprint.variables.resolve(node, self._report, outputs_allowed=True)
+            module.settings[name] = map_formulas(resolved, lambda formula: self._check_outputs(module, formula))
+        self._check_exports(module)
+        self._apply_use(module)
+        self._inject(module)
+
+    def _check_setting_names(self, module: ModuleSpec) -> None:
+        inputs = module.interface.inputs
+        for name, span in module.keys.items():
+            if name in inputs or (hcl.is_identifier(name) and not module.interface.complete):
+                continue
+            del module.settings[name]
+            if name in _SUPERSEDED:
+                continue
+            meant = closest(name, [other for other in inputs if other not in module.keys])
+            advice = did_you_mean(name, inputs, f"`bpc describe {module.source}` lists its settings")
+            message = f'{module.source} has no setting "{name}"'
+            self._report.append(
+                error("unknown-setting", message, span, help=advice, fix=Edit(span, meant) if meant else None)
+            )
+            if meant:
+                module.settings[meant] = Broken(span)
+            else:
+                module.damaged = True
+
+    def _check_outputs(self, module: ModuleSpec, formula: Formula) -> Node:
+        sound = True
+        for reference in hcl.references(formula.expression):
+            if reference.root == "module":
+                name, output = map(str, reference.path[:2])
+                target = self._target(module, name, narrow(formula.span, name))
+                sound &= target is not None and self._has_output(target, output, narrow(formula.span, output))
+        return formula if sound else Broken(formula.span)
+
+    def _target(self, module: ModuleSpec, name: str, span: Span) -> ModuleSpec | None:
+        target = self._blueprint.modules.get(name)
+        if target is None:
+            message = f'there is no module "{name}"'
+            ids = list(self._blueprint.modules)
+            advice = did_you_mean(name, ids, f"the module ids are {listing(ids)}" if len(ids) < 12 else "check the id")
+            self._report.append(
+                error("undefined-module", message, span, help="write vars.NAME" if name == "var" else advice)
+            )
+        elif target.packer:
+            message = f'"{name}" is a Packer module, which has no outputs'
+            self._report.append(error("invalid-reference", message, span, help="refer to its image by name or family"))
+        elif self._stage[target.group] > self._stage[module.group]:
+            message = f'"{name}" is in the group "{target.group}", which is deployed after "{module.group}"'
+            advice, related = "move it to this group or an earlier one", [target.span.label("defined here")]
+            self._report.append(error("invalid-reference", message, span, related=related, help=advice))
+        else:
+            return target
+        return None
+
+    def _has_output(self, module: ModuleSpec, output: str, span: Span) -> bool:
+        outputs = module.interface.outputs
+        if output in outputs or (hcl.is_identifier(output) and not module.interface.complete):
+            return True
+        advice = did_you_mean(output, outputs, f"its outputs are {listing(outputs) or 'none'}")
+        self._report.append(error("unknown-output", f'"{module.id}" has no output "{output}"', span, help=advice))
+        return False
+
+    def _check_exports(self, module: ModuleSpec) -> None:
+        exports: dict[str, OutputSpec] = {}
+        for output in module.outputs:
+            if output.name in exports:
+                message = f'the output "{output.name}" is listed twice'
+                self._report.append(warning("repeated-item", message, output.span, help="remove one"))
+            elif self._has_output(module, output.name, output.span):
+                exports[output.name] = output
+        module.outputs = list(exports.values())
+
+    def _apply_use(self, module: ModuleSpec) -> None:
+        inputs, seen = module.interface.inputs, set()
+        for name, span in module.use:
+            if name in seen:
+                message, advice = f'"{name}" is used twice, so lists get its items twice', "remove one"
+                self._report.append(warning("repeated-item", message, span, help=advice))
+            seen.add(name)
+            target = self._target(module, name, span)
+            if target is None or not target.interface.complete:
+                module.damaged |= target is None or target.code is None or not target.code.fetched
+            if target is None:
+                continue
+            shared = [output for output in target.interface.outputs if output in inputs and output != "labels"]
+            taken = [output for output in shared if self._wire(module, output, name, span)]
+            if not taken and target.interface.complete and module.interface.complete:
+                why = (
+                    f"{listing(shared)} {'are' if shared[1:] else 'is'} set already"
+                    if shared
+                    else "no output matches a setting"
+                )
+                message = f'using "{name}" gives "{module.id}" nothing: {why}'
+                self.idle_uses.append(warning("module-not-used", message, span, help=f'remove "{name}" from use'))
+
+    def _wire(self, module: ModuleSpec, setting: str, source: str, span: Span) -> bool:
+        earlier = module.settings.get(setting)
+        is_list = module.interface.inputs[setting].type.kind == "list"
+        if setting in module.keys or (earlier is not None and not is_list):
+            return False
+        output = Formula(traversal("module", source, setting), span)
+        items = Items((output,) if earlier is None else (output, earlier), span)
+        module.settings[setting] = call("flatten", [items], span) if is_list else output
+        return True
+
+    def _inject(self, module: ModuleSpec) -> None:
+        variables, interface = self._blueprint.variables, module.interface
+        for name in interface.inputs:
+            if name not in variables.nodes:
+                continue
+            variable = Formula(traversal("var", name), variables.keys.get(name, module.span))
+            own = module.settings.get(name)
+            if name == "labels" and own is not None and not is_null(own):
+                module.settings[name] = call("merge", [variable, own], own.span)
+            elif own is None or name == "labels":
+                module.settings[name] = variable
+        if (name := interface.metadata.inject_module_id or "") in interface.inputs:
+            module.settings.setdefault(name, Scalar(module.id, module.span, module.id))

@@ -1,0 +1,25 @@
+"""Print a blueprint with its overrides, `use`, variables and flags worked in, in Cluster Toolkit's form."""
+
+import argparse
+from pathlib import Path
+
+from blueprint_compiler.blueprint.export import expanded_yaml
+from blueprint_compiler.compiler import expand_blueprint
+
+from .inputs import add_blueprint, options_from
+from .terminal import deliver, report
+
+EXAMPLE = "bpc expand cluster.yaml -d production.yaml -o expanded.yaml"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_blueprint(parser)
+    parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="write here instead of to stdout")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    compilation = expand_blueprint(arguments.blueprint, options_from(arguments, fetch=True))
+    blueprint = compilation.checked().blueprint
+    report(compilation.diagnostics)
+    deliver(expanded_yaml(blueprint), arguments.out, inputs=(arguments.blueprint, arguments.deployment_file))
+    return 0

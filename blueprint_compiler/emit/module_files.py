@@ -1,0 +1,104 @@
+"""Where each module's code goes in a deployment folder, with the modules that it calls."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler.data import data_directory
+from blueprint_compiler.diagnostics import InputError
+from blueprint_compiler.fleet import Module
+from blueprint_compiler.library import Origin
+
+MAX_COPIED_BYTES = 256 << 20  # of one module or staged directory
+
+_BETA = "beta_override.tf"
+_NOT_CODE = ("README.md", "metadata.yaml", _BETA)
+_NEVER_COPIED = (".git", ".terraform", "__pycache__")
+
+
+class File(NamedTuple):
+    content: bytes
+    executable: bool = False
+
+
+def uses_beta(module: Module) -> bool:
+    """Any mention of google-beta makes Terraform download it, so its file is copied only for a setting that is on."""
+    return (
+        module.spec.built_in
+        and "uses_beta" in module.interface.locals
+        and module.instance.local("uses_beta") is not False
+    )
+
+
+def terraform_source(module: Module) -> str:
+    code = module.spec.code
+    assert code is not None
+    return code.address if code.origin is Origin.GIT else f"../{_placements(module)[0][1]}"
+
+
+def module_files(modules: list[Module]) -> dict[str, File]:
+    files: dict[str, File] = {}
+    done: set[str] = set()
+    for module in modules:
+        for index, (directory, target) in enumerate(_placements(module)):
+            if target not in done:
+                done.add(target)
+                left_out = set(_NOT_CODE if module.spec.built_in else ()) - (
+                    {_BETA} if not index and uses_beta(module) else set()
+                )
+                files |= {f"{target}/{name}": file for name, file in read_tree(directory) if name not in left_out}
+    return files
+
+
+def _placements(module: Module) -> list[tuple[Path, str]]:
+    """The module's folder and then its callees', each with its place. They keep their positions to one another."""
+    code = module.spec.code
+    if code is None or code.origin is Origin.GIT:
+        return []
+    directories = [found.directory for found in module.interface.with_callees() if found.directory]
+    if code.origin is Origin.BUILT_IN:
+        root, home = data_directory("modules"), "_modules"
+    elif code.origin is Origin.TOOLKIT:
+        root, home = directories[0].parents[code.address.count("/")], "_modules/embedded"
+    else:
+        digest = hashlib.sha256(posixpath.normpath(code.address).encode()).hexdigest()[:8]
+        root, home = Path(os.path.commonpath(directories)), f"_modules/local/{_folder_name(code.address)}-{digest}"
+    if not all(directory.is_relative_to(root) for directory in directories):
+        raise InputError(f"{code.address} calls a module outside its tree", help="give that module a git address")
+    places = [posixpath.normpath(f"{home}/{directory.relative_to(root).as_posix()}") for directory in directories]
+    places[0] += "-beta" if uses_beta(module) else ""
+    return list(zip(directories, places, strict=True))
+
+
+def _folder_name(source: str) -> str:
+    name = posixpath.basename(posixpath.normpath(source))
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in name).strip("-") or "module"
+
+
+def read_file(path: Path) -> File:
+    return File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
+
+
+def read_tree(root: Path) -> Iterator[tuple[str, File]]:
+    """The files beneath a folder, less state, caches and deployment folders, which may well lie inside it."""
+    size, visited = 0, set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited or ".bpc" in subfolders or ".ghpc" in subfolders:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if name not in _NEVER_COPIED)
+        for path in (Path(folder, name) for name in sorted(names) if name != ".git" and ".tfstate" not in name):
+            if path.is_file():
+                size += path.stat().st_size
+                if size > MAX_COPIED_BYTES:
+                    raise InputError(
+                        f"{root} holds more than {MAX_COPIED_BYTES >> 20} MiB", help="name a smaller folder"
+                    )
+                yield path.relative_to(root).as_posix(), read_file(path)

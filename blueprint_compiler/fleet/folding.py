@@ -1,0 +1,199 @@
+"""Evaluates a module's locals, outputs and conditions as far as its inputs allow. Resources are unknown."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.library import Code, Condition, Input, Interface
+from blueprint_compiler.library.interface import MAX_FILE_BYTES
+
+_MAX_NESTING = 8  # of modules that call modules
+_MAX_CALLS = 64  # from one blueprint module, since calls can multiply at each level
+_MAX_CHAIN = 40  # of locals that read locals
+_META_ARGUMENTS = ("source", "version", "providers", "depends_on")
+_VARIABLE = re.compile(r"\bvar\.([\w-]+)")
+_HERE = "<module>"  # stands for path.module, so that no result depends on where the module is
+
+
+class Failure(NamedTuple):
+    """A condition that does not hold."""
+
+    message: str
+    inputs: list[str]  # those that it reads
+    code: Code
+
+
+class Instance:
+    """One module's code, with values for some of its inputs."""
+
+    def __init__(
+        self,
+        interface: Interface,
+        given: Mapping[str, hcl.Value],
+        read_file: Callable[[str], str | None],
+        caller: Instance | None = None,
+    ) -> None:
+        self.interface = interface
+        self._given = given
+        self._read_elsewhere = read_file
+        self._depth: int = caller._depth + 1 if caller else 0
+        self._family: list[Instance] = caller._family if caller else []
+        self._family.append(self)
+        self._values: dict[Code, hcl.Value] = {}
+        self._chain = 0
+        self._callees: dict[str, Instance | None] = {}
+        names = {
+            "var": Lookup(self.input),
+            "local": Lookup(self.local),
+            "module": Lookup(lambda name: Lookup(callee.output) if (callee := self.callee(name)) else hcl.UNKNOWN),
+            "path": {"module": _HERE, "root": ".", "cwd": hcl.UNKNOWN},
+        }
+        self.scope = hcl.Scope(names, read_file=self._read_file, unknown_roots=True)
+
+    def input(self, name: str) -> hcl.Value:
+        declared = self.interface.inputs.get(name)
+        if declared is None:
+            return self._given.get(name, hcl.UNKNOWN)
+        value = self._given.get(name)
+        if value is None and (name not in self._given or not declared.nullable):
+            return hcl.UNKNOWN if declared.required else declared.default
+        return value
+
+    def local(self, name: str) -> hcl.Value:
+        return self.evaluate(self.interface.locals.get(name))
+
+    def output(self, name: str) -> hcl.Value:
+        output = self.interface.outputs.get(name)
+        return self.evaluate(output.value if output else None)
+
+    def evaluate(self, code: Code | None) -> hcl.Value:
+        """Code that fails is unknown: a `validation` usually guards it, and says why better."""
+        if code is None or self._chain > _MAX_CHAIN:
+            return hcl.UNKNOWN
+        if code not in self._values:
+            self._values[code] = hcl.UNKNOWN  # for as long as it is being evaluated, which ends any cycle
+            self._chain += 1
+            try:
+                if expression := code.parse():
+                    self._values[code] = hcl.evaluate(expression, self.scope)
+            except (hcl.EvaluationError, RecursionError):
+                pass
+            finally:
+                self._chain -= 1
+        return self._values[code]
+
+    def callee(self, name: str) -> Instance | None:
+        """The single instance that a `module` block makes."""
+        if name not in self._callees:
+            self._callees[name] = None
+            block = self.interface.calls.get(name)
+            room = self._depth < _MAX_NESTING and len(self._family) < _MAX_CALLS
+            single = block and "count" not in block.attributes and "for_each" not in block.attributes
+            if block and single and room and (interface := self.interface.callee(name)):
+                codes = {key: code for key, code in block.attributes.items() if key not in _META_ARGUMENTS}
+                self._callees[name] = Instance(
+                    interface, _Arguments(self, codes, interface), self._read_elsewhere, self
+                )
+        return self._callees[name]
+
+    def failures(self, *, trust_defaults: bool) -> Iterator[Failure]:
+        """The validations that fail, or else the preconditions, as Terraform would stop at them."""
+        rejected = False
+        for declared in self.interface.inputs.values():
+            for condition in declared.validations:
+                if trust_defaults and not self._may_read_given(condition.test.text):
+                    continue
+                if failure := self._check(condition, declared.name):
+                    rejected = True
+                    yield failure
+                    break
+        if rejected:
+            return
+        for condition in self.interface.preconditions:
+            if self._has_instances(condition) and (failure := self._check(condition)):
+                yield failure
+        for name, block in self.interface.calls.items():
+            callee = self.callee(name)
+            for failure in callee.failures(trust_defaults=trust_defaults) if callee else ():
+                codes = [block.attributes[key] for key in failure.inputs if key in block.attributes]
+                yield Failure(failure.message, self.interface.inputs_read(codes), block.attributes["source"])
+
+    def _may_read_given(self, text: str) -> bool:
+        """Judged from the text, which spares parsing most validations."""
+        return "local." in text or "module." in text or any(name in self._given for name in _VARIABLE.findall(text))
+
+    def _has_instances(self, condition: Condition) -> bool:
+        instances = True if condition.instances is None else self.evaluate(condition.instances)
+        return instances is not hcl.UNKNOWN and bool(instances)
+
+    def _check(self, condition: Condition, subject: str | None = None) -> Failure | None:
+        if self.evaluate(condition.test) is not False:
+            return None
+        message = self.evaluate(condition.message)
+        read = self.interface.inputs_read([condition.test])
+        inputs = list(dict.fromkeys([subject, *read] if subject else read))
+        return Failure(
+            message.strip() if isinstance(message, str) else "a condition does not hold", inputs, condition.test
+        )
+
+    def _read_file(self, path: str) -> str | None:
+        """A file of the module's own folder, or one that the blueprint stages."""
+        if not path.startswith(_HERE + "/") or self.interface.directory is None:
+            return self._read_elsewhere(path)
+        return _read_inside(str(self.interface.directory), path.removeprefix(_HERE + "/"))
+
+
+def mentions_module_path(value: hcl.Value) -> bool:
+    return _HERE in repr(value)
+
+
+@lru_cache(maxsize=64)
+def _read_inside(directory: str, relative: str) -> str | None:
+    try:
+        path = os.path.realpath(os.path.join(directory, relative))
+        inside = path.startswith(os.path.realpath(directory) + os.sep)
+        if not inside or not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
+            return None
+        with open(path, encoding="utf-8", newline="") as file:
+            return file.read()
+    except (OSError, ValueError):
+        return None
+
+
+class Lookup(hcl.Namespace):
+    def __init__(self, find: Callable[[str], hcl.Value | hcl.Namespace]) -> None:
+        self._find = find
+
+    def attribute(self, name: str) -> hcl.Value | hcl.Namespace:
+        return self._find(name)
+
+
+class _Arguments(Mapping[str, hcl.Value]):
+    """The arguments of a `module` block, each evaluated when it is first read."""
+
+    def __init__(self, caller: Instance, codes: dict[str, Code], interface: Interface) -> None:
+        self._caller, self._codes, self._inputs = caller, codes, interface.inputs
+
+    def __getitem__(self, name: str) -> hcl.Value:
+        return _converted(self._caller.evaluate(self._codes[name]), self._inputs.get(name))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._codes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._codes)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+
+def _converted(value: hcl.Value, declared: Input | None) -> hcl.Value:
+    try:
+        return hcl.convert(value, declared.type) if declared else value
+    except (hcl.ConversionError, hcl.EvaluationError):
+        return hcl.UNKNOWN

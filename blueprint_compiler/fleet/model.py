@@ -1,0 +1,128 @@
+"""The typed model of what a blueprint creates. None means unknown until apply, unless a field says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from blueprint_compiler.blueprint import Blueprint
+from blueprint_compiler.hardware import Catalog, Machine, Topology, VersionRange
+from blueprint_compiler.hardware.labels import TPU_RESOURCE
+
+from .module import Module, Setting
+
+
+class Capacity(StrEnum):
+    """The ways to get machines, in the order that jobs should try them."""
+
+    RESERVED = "reserved"
+    ON_DEMAND = "on-demand"
+    SPOT = "spot"
+    FLEX_START = "flex-start"
+    QUEUED = "queued"
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str  # in Kubernetes' spelling: NoSchedule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pool:
+    """The identical node pools of one gke-node-pool module, or a pool that a cluster module makes itself."""
+
+    id: str
+    module: Module  # the cluster's module, for the system and Pathways pools
+    role: str  # workload, system or pathways
+    names: tuple[str, ...] | None  # one per copy
+    machine_type: Setting
+    machine: Machine | None
+    vcpus: int | None  # as Kubernetes sees them: half the machine's when SMT is off
+    device: str | None  # google.com/tpu or nvidia.com/gpu; None on a CPU pool
+    accelerator: str | None  # the value of the node label
+    devices_per_node: int | None  # as Kubernetes counts them, after GPU partitioning and sharing
+    topology_setting: Setting | None  # None when the pool has no TPU topology
+    topology: Topology | None
+    policy: Module | None  # the resource-policy module that places it, if any
+    sliced: bool  # PROVISION_ONLY: its chips are wired into slices on demand
+    capacity: Capacity | None
+    copies: int | None
+    zones: tuple[str, ...] | None  # None also when GKE picks them
+    min_nodes: int | None  # over all copies and zones
+    max_nodes: int | None
+    max_is_default: bool  # the blueprint wrote no size, so `max_nodes` is the module's ceiling
+    labels: Mapping[str, str]  # the node labels that the blueprint determines, but for the pool's name
+    taints: tuple[Taint, ...] | None
+
+    @property
+    def is_tpu(self) -> bool:
+        return self.device == TPU_RESOURCE
+
+    @property
+    def hosts_per_slice(self) -> int | None:
+        return self.topology.hosts(self.machine) if self.topology and self.machine else None
+
+    @property
+    def max_devices(self) -> int | None:
+        return (
+            None if self.max_nodes is None or self.devices_per_node is None else self.max_nodes * self.devices_per_node
+        )
+
+
+class Limit(NamedTuple):
+    """One limit of node auto-provisioning. It counts the whole cluster, hand-made pools included."""
+
+    resource: str  # cpu (cores), memory (GiB), or an accelerator (chips or GPUs)
+    device: str | None
+    minimum: int | None
+    maximum: int | None
+    setting: Setting
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cluster:
+    id: str
+    module: Module | None  # gke-cluster or pre-existing-gke-cluster; None if `cluster_id` comes from elsewhere
+    created: bool  # the blueprint creates it, so its pools and objects are all that there will be
+    name: str | None
+    project: str | None
+    location: str | None
+    version_setting: Setting | None  # min_master_version if that is set, else version_prefix
+    version: VersionRange | None
+    namespace: str | None
+    dynamic_slicing: Setting | None  # what turns it on; None when it is off
+    pathways: Setting | None  # likewise
+    autoprovisioning: bool | None
+    limits: tuple[Limit, ...]
+    pools: tuple[Pool, ...]
+    installers: tuple[Module, ...]  # its kubectl-apply modules
+    members: tuple[Module, ...]  # every module whose `cluster_id` is this cluster
+
+    @property
+    def tpu_pools(self) -> list[Pool]:
+        return [pool for pool in self.pools if pool.is_tpu]
+
+    @property
+    def pools_known(self) -> bool:
+        """Whether `pools` and `limits` account for all the hardware that the cluster can have."""
+        foreign = any(member.kind is None for member in self.members)
+        machines = all(pool.machine and pool.machine.recognised for pool in self.pools)
+        return self.created and self.autoprovisioning is not None and machines and not foreign
+
+    def limit(self, resource: str) -> Limit | None:
+        return next((limit for limit in self.limits if limit.resource == resource), None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fleet:
+    blueprint: Blueprint
+    catalog: Catalog
+    modules: Mapping[str, Module]  # by id, in file order
+    clusters: tuple[Cluster, ...]
+
+    def of_kind(self, *kinds: str) -> list[Module]:
+        """The modules of the given kinds, such as `vpc` or `gke-node-pool`."""
+        return [module for module in self.modules.values() if module.kind in kinds]

@@ -1,0 +1,181 @@
+"""What each kubectl-apply module will put into its cluster."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.blueprint.text_file import read_source
+from blueprint_compiler.diagnostics import Diagnostic, Span, error, has_errors, note, warning
+from blueprint_compiler.fleet import Cluster, Fleet, Module, Setting
+
+from .manifests import KubeObject, Manifest, parse_manifest
+from .plan import QueuePlan, plan_queue, template_defaults
+from .rendering import render_jinja, render_terraform, verbatim
+
+
+class Installation(NamedTuple):
+    module: Module
+    cluster: Cluster
+    plan: QueuePlan | None  # set when the Kueue configuration is a built-in one
+    configuration: Manifest | None  # the Kueue configuration, if there is one
+    configuration_file: Path | None  # the user's file behind it
+    manifests: tuple[Manifest, ...]  # everything else
+
+    @property
+    def objects(self) -> list[KubeObject]:
+        return [found for manifest in (self.configuration, *self.manifests) if manifest for found in manifest.objects]
+
+    @property
+    def complete(self) -> bool:
+        """Whether `objects` are all that it installs."""
+        return all(manifest.checked for manifest in (self.configuration, *self.manifests) if manifest)
+
+
+def plan_installations(fleet: Fleet, report: list[Diagnostic]) -> tuple[Installation, ...]:
+    installations = []
+    for cluster in fleet.clusters:
+        found = [_from_user_files(installer, cluster, report) for installer in cluster.installers]
+        configured = any(installation.configuration for installation in found)
+        own_queues = any(o.kind == "ClusterQueue" for installation in found for o in installation.objects)
+        for installation in found:
+            wanted = installation.module["kueue"]["install"].flag and not configured
+            # Queues among the manifests are the user's configuration, unless a flag asks for ours as well.
+            if wanted and (not own_queues or cluster.dynamic_slicing or cluster.pathways):
+                installation, configured = _with_built_in(installation, report), True
+            installations.append(installation)
+    return tuple(installations)
+
+
+def _with_built_in(installation: Installation, report: list[Diagnostic]) -> Installation:
+    plan = plan_queue(installation.module, installation.cluster, report)
+    setting, text = installation.module["kueue"], plan.render()
+
+    def locate(span: Span) -> Span:
+        """A quota that the user set is traced to that setting, and all else to `kueue`."""
+        lines = text.split("\n", span.line)[: span.line]
+        flavor = next((line for line in reversed(lines) if line.startswith('    - name: "')), "")
+        for candidate in plan.flavors:
+            if lines[-1].lstrip().startswith("nominalQuota") and flavor.endswith(f'"{candidate.name}"'):
+                quota = candidate.quotas.get(lines[-2].rpartition(" ")[2])
+                return quota.override if quota and quota.override else setting.trail[0]
+        return setting.trail[0]
+
+    return installation._replace(plan=plan, configuration=parse_manifest(text, setting, locate, report, built_in=True))
+
+
+def _from_user_files(installer: Module, cluster: Cluster, report: list[Diagnostic]) -> Installation:
+    files = _Files(installer, report)
+    kueue, configuration, path = installer["kueue"], None, None
+    if kueue["config_path"].value:
+        path = files.find(kueue["config_path"], beside_blueprint=True)
+        defaults = template_defaults(cluster)
+        configuration = files.read(path, kueue["config_path"], kueue["config_template_vars"], defaults, jinja=True)
+    return Installation(installer, cluster, None, configuration, path, tuple(files.other_manifests()))
+
+
+class _Files:
+    def __init__(self, installer: Module, report: list[Diagnostic]) -> None:
+        self._installer = installer
+        self._variables = installer.blueprint.variables
+        self._report = report
+
+    def other_manifests(self) -> Iterator[Manifest]:
+        entries = self._installer["apply_manifests"]
+        if entries.value is hcl.UNKNOWN:
+            yield Manifest(entries, None)
+        for entry in entries:
+            source, content = entry["source"], entry["content"]
+            if entry["enable"].value is False:
+                continue
+            if not source.value:
+                yield self._inline(content)
+                continue
+            path = self.find(source)
+            paths: list[Path | None] = [path]
+            if path and os.path.isdir(path):
+                paths = [path / name for name in sorted(os.listdir(path)) if name.endswith((".yaml", ".yml", ".tftpl"))]
+            yield from (self.read(each, source, entry["template_vars"]) for each in paths)
+        for name, path_key, variables_key in (
+            ("gib", "path", "template_vars"),
+            ("asapd_lite", "config_path", "config_template_vars"),
+        ):
+            component = self._installer[name]
+            if component["install"].flag and component[path_key].value:
+                yield self.read(self.find(component[path_key]), component[path_key], component[variables_key])
+
+    def find(self, setting: Setting, *, beside_blueprint: bool = False) -> Path | None:
+        """The file that a path will mean to Terraform, if it is one that exists now."""
+        staging, text = self._variables.staging, setting.text
+        if text is None or text.startswith(("http://", "https://")):
+            return None
+        if staged := staging.original(text):
+            return staged if os.path.exists(staged) else None  # staging reports one that is missing
+        path = Path(os.path.normpath(staging.directory / text))
+        if beside_blueprint or os.path.isabs(text):
+            return path if beside_blueprint or os.path.exists(path) else None
+        if not text.startswith(("../_modules/", "./modules/")):
+            message = f"Terraform will look for {text} in the deployment folder, where bpc puts no such file"
+            advice = f'write $(ghpc_stage("{text}")) to copy it there from beside the blueprint'
+            self._report.append(warning("file-not-staged", message, setting.span, help=advice))
+        return None
+
+    def read(
+        self,
+        path: Path | None,
+        setting: Setting,
+        given: Setting,
+        defaults: Mapping[str, str] | None = None,
+        *,
+        jinja: bool = False,
+    ) -> Manifest:
+        source = read_source(path, self._report, setting.span) if path else None
+        if source is None or given.value is hcl.UNKNOWN:
+            return Manifest(setting, None)
+        variables = {**(defaults or {}), **(given.value or {})}
+
+        if jinja and source.name.endswith(".j2"):
+            if not given.known and not has_errors(self._report) and not self._installer.blueprint.options.shared:
+                message = "Terraform cannot render Jinja2, so these variables must be known before apply"
+                self._report.append(error("template-invalid", message, given.span, help="use a .tftpl template"))
+            # Terraform's map(any) would turn numbers into text, so they are taken as they were written.
+            variables |= self._installer.written["kueue"].get("config_template_vars") or {}
+            rendering = render_jinja(source, variables, given.span, self._report) if given.known else None
+        elif source.name.endswith(".tftpl") or given.value:
+            rendering = render_terraform(source, variables, given.span, self._variables.read_file, self._report)
+        else:
+            rendering = verbatim(source)
+        if rendering:
+            return parse_manifest(rendering[0], setting, rendering[1], self._report)
+        if not has_errors(self._report) and not self._installer.blueprint.options.shared:
+            message = f"{source.name} needs a value known only at apply, so Terraform renders it and it went unchecked"
+            self._report.append(
+                note("manifest-unchecked", message, setting.span, help="to have it checked, give it known values")
+            )
+        return Manifest(setting, None)
+
+    def _inline(self, content: Setting) -> Manifest:
+        if content.value is hcl.UNKNOWN:
+            return Manifest(content, None)
+        text, written = content.text or "", content.span
+
+        def locate(span: Span) -> Span:
+            """A line of a `|` block is found in the blueprint; any other text is shown as a whole."""
+            line = span.source.line(span.line)
+            number = written.line + span.line
+            actual = written.source.line(number)
+            if not line.strip() or number > written.end_line or not actual.endswith(line):
+                return written
+            indent = len(actual) - len(line)
+            return Span(
+                written.source,
+                number,
+                span.column + indent,
+                number + span.end_line - span.line,
+                span.end_column + indent,
+            )
+
+        return parse_manifest(text, content, locate, self._report)

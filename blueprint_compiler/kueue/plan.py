@@ -1,0 +1,146 @@
+"""Chooses a built-in template and the values that it lays out."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.blueprint import PATHWAYS_FLAG, SLICING_FLAG
+from blueprint_compiler.diagnostics import Diagnostic, did_you_mean, listing, note, warning
+from blueprint_compiler.fleet import Cluster, Module, Setting
+from blueprint_compiler.hardware import Version, floor
+from blueprint_compiler.hardware.labels import GPU_RESOURCE, TPU_RESOURCE
+
+from .flavors import HOST_RESOURCES, UNBOUNDED, Flavor, Quota, accelerator_flavors, cpu_flavor
+from .quantity import GIB, parse_quantity
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+PRIORITIES = {"very-low": 100, "low": 250, "medium": 500, "high": 750, "very-high": 1000}
+
+_TEMPLATES = {
+    (False, False): ("standard", "neither dynamic slicing nor Pathways is on"),
+    (True, False): ("dynamic-slicing", "dynamic slicing is on"),
+    (False, True): ("pathways", "Pathways is on"),
+    (True, True): ("combined", "dynamic slicing and Pathways are both on"),
+}
+
+
+class QueuePlan(NamedTuple):
+    template: str  # standard, dynamic-slicing, pathways or combined
+    why: str
+    namespace: str  # of the LocalQueue
+    flavors: tuple[Flavor, ...]
+    no_sub_slicing: str | None = None  # why the slicing topology has only three levels, if it has
+
+    @property
+    def resources(self) -> list[str]:
+        """What the one resource group covers. A job that asks for anything else would wait for ever."""
+        return [*dict.fromkeys(flavor.device for flavor in self.flavors if flavor.device), *HOST_RESOURCES]
+
+    def render(self) -> str:
+        template = _environment().get_template(f"{self.template}.yaml.j2")
+        return template.render(plan=self, resources=self.resources, priorities=PRIORITIES)
+
+
+def plan_queue(installer: Module, cluster: Cluster, report: list[Diagnostic]) -> QueuePlan:
+    variables = installer["kueue"]["config_template_vars"]
+    slicing = installer["kueue"][SLICING_FLAG].flag is True
+    pathways = cluster.pathways is not None or installer["kueue"][PATHWAYS_FLAG].flag is True
+    obstacle = _sub_slicing_obstacle(installer, cluster) if slicing else None
+    hint = variables["accelerator_type"].text
+    hint = hint and installer.blueprint.catalog.accelerator(hint)
+    flavors = [
+        cpu_flavor(cluster, bounded=pathways),
+        *accelerator_flavors(cluster, slicing=slicing, sub_slicing=obstacle is None, hint=hint),
+    ]
+    _override(flavors, variables, report)
+    namespace = variables["namespace"].text or cluster.namespace or "default"
+    return QueuePlan(*_TEMPLATES[slicing, pathways], namespace, tuple(flavors), obstacle)
+
+
+def template_defaults(cluster: Cluster) -> dict[str, str]:
+    """The quotas that a user's own template may read without setting them."""
+    host = cpu_flavor(cluster, bounded=True).quotas
+    flavors = accelerator_flavors(cluster, slicing=False, sub_slicing=False, hint=None)
+    tpus = [flavor.quotas for flavor in flavors if flavor.device == TPU_RESOURCE]
+
+    def total(resource: str, unit: int = 1) -> int:
+        amounts = [parse_quantity(quotas[resource].amount) or 0 for quotas in tpus]
+        return int(sum(amounts) / unit) if amounts else UNBOUNDED
+
+    return {
+        "tpu_quota": str(total(TPU_RESOURCE)),
+        "tpu_flavor_cpu_quota": str(total("cpu")),
+        "tpu_flavor_memory_quota": f"{total('memory', GIB)}Gi",
+        "pathways_cpu_quota": str(host["cpu"].amount),
+        "pathways_memory_quota": str(host["memory"].amount),
+    }
+
+
+def _sub_slicing_obstacle(installer: Module, cluster: Cluster) -> str | None:
+    """Nodes that lack the label of any level are invisible to Kueue, so levels are listed only where they exist."""
+    if cluster.version and cluster.version.is_below(floor("sub_slicing")):
+        return f"sub-slicing needs GKE {floor('sub_slicing')}"
+    kueue = Version.parse(installer["kueue"]["version"].text or "")
+    if kueue and kueue < floor("sub_slicing", "kueue"):
+        return f"sub-slicing needs Kueue {floor('sub_slicing', 'kueue')}"
+    return None
+
+
+def _override(flavors: list[Flavor], variables: Setting, report: list[Diagnostic]) -> None:
+    targets = _quota_names(flavors)
+    for setting in variables:
+        name = str(setting.route[-1])
+        if name in ("namespace", "accelerator_type") or setting.value is None:
+            continue
+        if name not in targets:
+            advice = did_you_mean(name, targets, f"here it reads {listing([*targets, 'namespace'])}")
+            message = f'the built-in Kueue template does not read "{name}"'
+            report.append(warning("template-variable-unused", message, setting.trail[0], help=advice))
+        elif not setting.known:
+            if not setting.module.blueprint.options.shared and not report:
+                message = f'"{name}" is not known before apply, so the computed quota stands'
+                report.append(
+                    note("template-variable-unused", message, setting.span, help="give a number, or remove it")
+                )
+        else:
+            flavor, resource = targets[name]
+            text = hcl.format_expression(hcl.from_value(setting.value)) if setting.text is None else setting.text
+            amount = int(text) if text.isascii() and text.isdigit() and len(text) < 16 else text
+            flavor.quotas[resource] = Quota(amount, f"set by {name}", setting.span)
+
+
+def _quota_names(flavors: list[Flavor]) -> dict[str, tuple[Flavor, str]]:
+    """The template variables that set quotas. Those that name a kind of device mean its first flavor."""
+    names = {"pathways_cpu_quota": (flavors[0], "cpu"), "pathways_memory_quota": (flavors[0], "memory")}
+    for flavor in flavors:
+        if flavor.device == TPU_RESOURCE and "tpu_quota" not in names:
+            names["tpu_quota"] = flavor, TPU_RESOURCE
+            names["tpu_flavor_cpu_quota"], names["tpu_flavor_memory_quota"] = (flavor, "cpu"), (flavor, "memory")
+        if flavor.device == GPU_RESOURCE:
+            names.setdefault("gpu_quota", (flavor, GPU_RESOURCE))
+        if flavor.device:
+            names[f"{flavor.name.replace('-', '_')}_quota"] = flavor, flavor.device
+    return names
+
+
+@cache
+def _environment() -> Environment:
+    import json
+
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters["quoted"] = json.dumps  # JSON is YAML, and keeps any text as text
+    return environment

@@ -1,0 +1,105 @@
+"""A Terraform file as blocks, whose attributes are source text that is parsed only when needed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from blueprint_compiler import hcl
+
+
+class Code(NamedTuple):
+    """The expression of one attribute."""
+
+    text: str
+    file: str
+    line: int
+
+    def parse(self) -> hcl.Expr | None:
+        """None for syntax that bpc cannot read, which callers treat as unknown."""
+        try:
+            return hcl.parse_expression(self.text)
+        except hcl.HclSyntaxError:
+            return None
+
+    def constant(self) -> hcl.Value:
+        expression = self.parse()
+        try:
+            return hcl.UNKNOWN if expression is None else hcl.evaluate(expression, hcl.Scope({}))
+        except hcl.EvaluationError:
+            return hcl.UNKNOWN
+
+    def references(self) -> tuple[hcl.Reference, ...]:
+        expression = self.parse()
+        return () if expression is None else hcl.references(expression)
+
+
+class Block(NamedTuple):
+    type: str
+    labels: list[str]
+    attributes: dict[str, Code]
+    blocks: list[Block]
+
+    @classmethod
+    def load(cls, data: list[Any], file: str) -> Block:
+        kind, labels, attributes, blocks = data
+        codes = {name: Code(text, file, line) for name, (text, line) in attributes.items()}
+        return cls(kind, labels, codes, [cls.load(block, file) for block in blocks])
+
+    def nested(self, kind: str) -> list[Block]:
+        return [block for block in self.blocks if block.type == kind]
+
+    def constant(self, name: str, default: hcl.Value = None) -> hcl.Value:
+        return self.attributes[name].constant() if name in self.attributes else default
+
+    def all_code(self) -> Iterator[Code]:
+        yield from self.attributes.values()
+        for block in self.blocks:
+            yield from block.all_code()
+
+
+def parse_blocks(name: str, text: str) -> list[Any] | None:
+    """The blocks of a file as JSON data for `Block.load`, or None if it cannot be read."""
+    if name.endswith(".json"):
+        return _json_declarations(text)
+
+    import hcl2
+    from lark.exceptions import LarkError
+
+    try:
+        return _body(hcl2.parses_to_tree(text).children[0], text + "\n")[1]
+    except (LarkError, RecursionError):
+        return None
+
+
+def _body(tree: Any, text: str) -> tuple[dict[str, Any], list[Any]]:
+    def source(node: Any) -> str:
+        return text[node.meta.start_pos : node.meta.end_pos]
+
+    attributes, blocks = {}, []
+    for child in tree.children:
+        parts = [part for part in child.children if getattr(part, "data", None) not in (None, "new_line_or_comment")]
+        if child.data == "attribute":
+            attributes[source(parts[0])] = [source(parts[-1]), parts[-1].meta.line]
+        elif child.data == "block":
+            kind, *labels = (source(part).strip('"') for part in parts[:-1])
+            blocks.append([kind, labels, *_body(parts[-1], text)])
+    return attributes, blocks
+
+
+def _json_declarations(text: str) -> list[Any] | None:
+    """The variables and outputs of a .tf.json file. What the outputs hold stays unknown."""
+
+    def attribute(key: str, value: Any) -> list[Any]:
+        return [value if key == "type" else hcl.format_expression(hcl.from_value(hcl.from_json(value))), 1]
+
+    try:
+        document = json.loads(text)
+        return [
+            [kind, [name], {key: attribute(key, body[key]) for key in body.keys() & keys}, []]
+            for kind, keys in (("variable", {"type", "default", "description"}), ("output", {"sensitive"}))
+            for name, body in document.get(kind, {}).items()
+        ]
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return None

@@ -1,0 +1,238 @@
+"""What a module takes, gives and checks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.diagnostics import Source, Span
+
+from . import cache
+from .blocks import Block, Code
+
+MAX_FILE_BYTES = 1 << 20
+
+
+class Condition(NamedTuple):
+    """A `validation` or `precondition` block."""
+
+    test: Code
+    message: Code | None
+    instances: Code | None = None  # the `count` or `for_each` of its resource
+
+
+class Input:
+    def __init__(self, block: Block) -> None:
+        self.name = block.labels[0]
+        self.required = "default" not in block.attributes
+        self.validations = _conditions(block.nested("validation"))
+        self._block = block
+
+    @cached_property
+    def type(self) -> hcl.Type:
+        code = self._block.attributes.get("type")
+        try:
+            return hcl.parse_type(code.text) if code else hcl.ANY
+        except (hcl.HclSyntaxError, hcl.EvaluationError):
+            return hcl.ANY
+
+    @cached_property
+    def default(self) -> hcl.Value:
+        try:
+            return hcl.convert(value, self.type) if (value := self._block.constant("default")) is not None else None
+        except hcl.ConversionError:
+            return hcl.UNKNOWN
+
+    @cached_property
+    def nullable(self) -> bool:
+        return self._block.constant("nullable") is not False
+
+    @property
+    def sensitive(self) -> bool:
+        return self._block.constant("sensitive") is True
+
+    @property
+    def description(self) -> str:
+        return _description(self._block)
+
+
+class Output(NamedTuple):
+    name: str
+    block: Block
+
+    @property
+    def value(self) -> Code | None:
+        return self.block.attributes.get("value")
+
+    @property
+    def sensitive(self) -> bool:
+        return self.block.constant("sensitive") is True
+
+    @property
+    def description(self) -> str:
+        return _description(self.block)
+
+
+class Metadata(NamedTuple):
+    """metadata.yaml, in Cluster Toolkit's format."""
+
+    services: tuple[str, ...] = ()
+    inject_module_id: str | None = None
+    has_to_be_used: bool = False
+    deprecation_date: str | None = None
+    alternative_module: str | None = None
+    validators: tuple[dict[str, Any], ...] = ()
+
+
+class Interface:
+    """A module's declarations. When `complete` is false there may be others, which bpc could not read."""
+
+    def __init__(self, directory: Path | None, files: Mapping[str, Any]) -> None:
+        self.directory = directory
+        self.metadata = _metadata(files.get(cache.METADATA))
+        self.unreadable = [name for name, blocks in files.items() if blocks is None and name != cache.METADATA]
+        self.complete = directory is not None and not self.unreadable
+        self.inputs: dict[str, Input] = {}
+        self.outputs: dict[str, Output] = {}
+        self.locals: dict[str, Code] = {}
+        self.calls: dict[str, Block] = {}  # `module` blocks by name
+        self.resources: dict[str, Block] = {}  # by address; data sources start with `data.`
+        self._settings: list[Block] = []
+        for name, blocks in files.items():
+            for data in blocks if name != cache.METADATA and blocks else ():
+                self._declare(Block.load(data, name))
+
+    def _declare(self, block: Block) -> None:
+        match block.type, block.labels:
+            case "variable", [name]:
+                self.inputs[name] = Input(block)
+            case "output", [name]:
+                self.outputs[name] = Output(name, block)
+            case "locals", []:
+                self.locals.update(block.attributes)
+            case "module", [name]:
+                self.calls[name] = block
+            case "resource", [kind, name]:
+                self.resources[f"{kind}.{name}"] = block
+            case "data", [kind, name]:
+                self.resources[f"data.{kind}.{name}"] = block
+            case "terraform" | "provider", _:
+                self._settings.append(block)
+
+    @cached_property
+    def preconditions(self) -> list[Condition]:
+        found = [c for output in self.outputs.values() for c in _conditions(output.block.nested("precondition"))]
+        for resource in self.resources.values():
+            instances = resource.attributes.get("count") or resource.attributes.get("for_each")
+            for lifecycle in resource.nested("lifecycle"):
+                found += _conditions(lifecycle.nested("precondition"), instances)
+        return found
+
+    @cached_property
+    def providers(self) -> dict[str, str]:
+        """The providers that this module or one that it calls leaves to the root, by name, with their sources."""
+        found: dict[str, str] = {}
+        for module in self.with_callees():
+            own = {block.labels[0] for block in module._settings if block.type == "provider" and block.labels}
+            for block in (b for settings in module._settings for b in settings.nested("required_providers")):
+                for name in block.attributes.keys() - own:
+                    requirement = block.constant(name)
+                    source = requirement.get("source") if isinstance(requirement, dict) else None
+                    found.setdefault(name, source if isinstance(source, str) else f"hashicorp/{name}")
+        return dict(sorted(found.items()))
+
+    def callee(self, name: str) -> Interface | None:
+        """The module that a `module` block calls by a relative path."""
+        source = self.calls[name].constant("source")
+        if self.directory is None or not isinstance(source, str) or not source.startswith(("./", "../")):
+            return None
+        directory = Path(os.path.normpath(self.directory / source))
+        return read_interface(directory) if directory.is_dir() else None
+
+    def with_callees(self) -> list[Interface]:
+        found = [self]
+        for module in found:
+            found += dict.fromkeys(c for name in module.calls if (c := module.callee(name)) and c not in found)
+        return found
+
+    def inputs_read(self, codes: Iterable[Code], *, through_resources: bool = False) -> list[str]:
+        """The inputs on which some code depends, the most direct first."""
+        pending, seen, found = list(codes), set(), {}
+        for code in pending:
+            for reference in code.references():
+                name = str(reference.path[0]) if reference.path else ""
+                if reference.root == "var":
+                    found[name] = True
+                elif (key := (reference.root, *reference.path[: 1 + (reference.root == "data")])) not in seen:
+                    seen.add(key)
+                    pending += self._code_of(".".join(map(str, key)), name, through_resources)
+        return [name for name in found if name in self.inputs]
+
+    def _code_of(self, address: str, name: str, through_resources: bool) -> Iterator[Code]:
+        if address.startswith("local.") and name in self.locals:
+            yield self.locals[name]
+        elif address.startswith("module.") and name in self.calls:
+            yield from self.calls[name].all_code()
+        elif through_resources and address in self.resources:
+            yield from self.resources[address].all_code()
+
+    def span(self, code: Code, module: str) -> Span:
+        """Where some code stands, under the module's source as the blueprint names it. Its text is not quoted."""
+        return Span(Source(f"{module.rstrip('/')}/{code.file}", ""), code.line, 1, code.line, 1)
+
+
+_by_content: dict[tuple[Path, str], Interface] = {}
+
+
+def read_interface(directory: Path, *, packer: bool = False) -> Interface:
+    files = module_files(directory, packer=packer)
+    key = directory, cache.entry_name(files)
+    if key not in _by_content:
+        _by_content[key] = Interface(directory, cache.parsed(files))
+    return _by_content[key]
+
+
+def module_files(directory: Path, *, packer: bool = False) -> dict[str, bytes]:
+    """The files that declare a module. One that is too large stands as text that does not parse."""
+    endings = (".hcl",) if packer else (".tf", ".tf.json")
+    files = {}
+    for entry in os.scandir(directory):
+        name = entry.name
+        wanted = name == cache.METADATA or (name.endswith(endings) and not name.partition(".")[0].endswith("override"))
+        if wanted and not name.startswith(".") and entry.is_file():
+            files[name] = Path(entry.path).read_bytes() if entry.stat().st_size <= MAX_FILE_BYTES else b"{"
+    return files
+
+
+def _conditions(blocks: list[Block], instances: Code | None = None) -> list[Condition]:
+    return [
+        Condition(block.attributes["condition"], block.attributes.get("error_message"), instances)
+        for block in blocks
+        if "condition" in block.attributes
+    ]
+
+
+def _description(block: Block) -> str:
+    text = block.constant("description")
+    return text.strip() if isinstance(text, str) else ""
+
+
+def _metadata(document: Any) -> Metadata:
+    def field(kind: type, *path: str) -> Any:
+        value = document
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if isinstance(value, kind) else None
+
+    return Metadata(
+        tuple(map(str, field(list, "spec", "requirements", "services") or ())),
+        field(str, "ghpc", "inject_module_id"),
+        bool(field(bool, "ghpc", "has_to_be_used")),
+        field(str, "ghpc", "deprecation_date"),
+        field(str, "ghpc", "alternative_module"),
+        tuple(rule for rule in field(list, "ghpc", "validators") or () if isinstance(rule, dict)),
+    )
