@@ -32,12 +32,12 @@ variable "rules" {
 
   validation {
     condition     = length(distinct(var.rules[*].name)) == length(var.rules)
-    error_message = "Two firewall rules have the same name. Names are unique in a project, so rename one."
+    error_message = "Two firewall rules have the same name: ${join(", ", distinct([for index, rule in var.rules : rule.name if contains(slice(var.rules[*].name, 0, index), rule.name)]))}. Names are unique in a project, so rename one."
   }
 
   validation {
     condition     = alltrue([for rule in var.rules : (length(rule.allow) > 0) != (length(rule.deny) > 0)])
-    error_message = "A firewall rule either allows or denies. Give each rule exactly one of allow and deny."
+    error_message = "A firewall rule either allows or denies. Give ${join(", ", [for rule in var.rules : rule.name if(length(rule.allow) > 0) == (length(rule.deny) > 0)])} exactly one of allow and deny."
   }
 
   validation {
@@ -46,6 +46,6 @@ variable "rules" {
       length(rule.source_ranges) + length(rule.source_tags) + length(rule.source_service_accounts) > 0
       if rule.direction == "INGRESS"
     ])
-    error_message = "An ingress firewall rule has no source. Give it address ranges, source_tags or source_service_accounts."
+    error_message = "An ingress firewall rule has no source. Give ${join(", ", [for rule in var.rules : rule.name if rule.direction == "INGRESS" && length(concat(rule.source_ranges, rule.source_tags, rule.source_service_accounts)) == 0])} address ranges, source_tags or source_service_accounts."
   }
 }

@@ -171,6 +171,14 @@ variable "network_profile" {
   description = "URL of a network profile, for networks that carry RDMA."
   type        = string
   default     = null
+
+  validation {
+    condition = !can(regex("roce[^/]*$", var.network_profile)) || !anytrue([
+      var.enable_internal_traffic, var.enable_iap_ssh_ingress, var.enable_iap_rdp_ingress, var.enable_iap_winrm_ingress,
+      length(var.extra_iap_ports) + length(var.allowed_ssh_ip_ranges) + length(var.firewall_rules) > 0,
+    ])
+    error_message = "A RoCE network cannot have firewall rules. Use modules/network/gpu-rdma-vpc, or set enable_internal_traffic and enable_iap_ssh_ingress to false and add no other rule."
+  }
 }
 
 variable "network_routing_mode" {

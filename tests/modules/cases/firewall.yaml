@@ -12,8 +12,8 @@ accepted:
 
 rejected:
 - settings: {rules: [&rule {name: a, source_tags: [a], allow: [{protocol: tcp}]}, *rule]}
-  message: have the same name
+  message: "have the same name: a."
 - settings: {rules: [{name: a, source_tags: [a], allow: [{protocol: tcp}], deny: [{protocol: udp}]}]}
-  message: exactly one of allow and deny
+  message: Give a exactly one of allow and deny
 - settings: {rules: [{name: a, allow: [{protocol: tcp}]}]}
-  message: has no source
+  message: has no source. Give a address ranges

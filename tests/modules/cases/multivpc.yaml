@@ -52,6 +52,7 @@ rejected:
 - {settings: {ips_per_nat: 1.5}, message: ips_per_nat must be a whole number}
 - {settings: {mtu: 100}, message: mtu must be from 1300 to 8896}
 - {settings: {network_count: 9}, message: network_count must be a whole number from 1 to 8}
+- {settings: {network_profile: us-central1-b-vpc-roce}, message: A RoCE network cannot have firewall rules}
 - {settings: {network_routing_mode: LOCAL}, message: must be GLOBAL or REGIONAL}
 - {settings: {subnetwork_cidr_suffix: 30}, message: must be a prefix length from 4 to 29}
 - {settings: {network_count: 3, subnetwork_cidr_suffix: 13}, message: 172.16.0.0/12 has no room for 3 subnets of size /13}
