@@ -1,0 +1,67 @@
+# Two on-demand L4 machines, and up to eight on Spot. Each pool gets its own flavor, tried in that order.
+blueprint_name: spot
+
+vars:
+  project_id: example-project
+  deployment_name: spot
+  region: us-central1
+  zone: us-central1-c
+  authorized_cidr: 203.0.113.7/32  # where Terraform and kubectl run
+
+deployment_groups:
+- group: primary
+  modules:
+  - id: network
+    source: modules/network/vpc
+    settings:
+      subnetworks:
+      - {subnet_name: $(vars.deployment_name)-nodes, subnet_region: $(vars.region), subnet_ip: 10.0.0.0/20}
+      secondary_ranges_list:
+      - subnetwork_name: $(vars.deployment_name)-nodes
+        ranges:
+        - {range_name: pods, ip_cidr_range: 10.4.0.0/14}
+        - {range_name: services, ip_cidr_range: 10.0.32.0/20}
+
+  - id: node-account
+    source: modules/project/service-account
+    settings:
+      name: nodes
+      project_roles: [logging.logWriter, monitoring.metricWriter, artifactregistry.reader]
+
+  - id: cluster
+    source: modules/scheduler/gke-cluster
+    use: [network, node-account]
+    settings:
+      release_channel: RAPID
+      version_prefix: "1.36."
+      enable_private_endpoint: false
+      master_authorized_networks:
+      - {cidr_block: $(vars.authorized_cidr), display_name: operator}
+
+  - id: l4
+    source: modules/compute/gke-node-pool
+    use: [cluster, node-account]
+    settings:
+      name: l4
+      machine_type: g2-standard-24
+      zones: [$(vars.zone)]
+      auto_upgrade: true
+      static_node_count: 2
+
+  - id: l4-spot
+    source: modules/compute/gke-node-pool
+    use: [cluster, node-account]
+    settings:
+      name: l4-spot
+      machine_type: g2-standard-24
+      zones: [$(vars.zone)]
+      auto_upgrade: true
+      spot: true
+      autoscaling_total_max_nodes: 8
+
+  - id: queue
+    source: modules/management/kubectl-apply
+    use: [cluster]
+    settings:
+      kueue: {install: true}
+      jobset: {install: true}

@@ -1,0 +1,77 @@
+# Dynamic slicing and Pathways on the same four TPU 7x cubes.
+blueprint_name: combined
+
+vars:
+  project_id: example-project
+  deployment_name: combined
+  region: us-central1
+  zone: us-central1-c
+  authorized_cidr: 203.0.113.7/32  # where Terraform and kubectl run
+  reservation: example-reservation  # in All Capacity mode
+  cubes: 4  # of 64 chips each
+  enable_dynamic_slicing_for_tpus: true
+  enable_pathways_for_tpus: true
+
+deployment_groups:
+- group: primary
+  modules:
+  - id: network
+    source: modules/network/vpc
+    settings:
+      subnetworks:
+      - {subnet_name: $(vars.deployment_name)-nodes, subnet_region: $(vars.region), subnet_ip: 10.0.0.0/20}
+      secondary_ranges_list:
+      - subnetwork_name: $(vars.deployment_name)-nodes
+        ranges:
+        - {range_name: pods, ip_cidr_range: 10.4.0.0/14}
+        - {range_name: services, ip_cidr_range: 10.0.32.0/20}
+
+  - id: node-account
+    source: modules/project/service-account
+    settings:
+      name: nodes
+      project_roles: [logging.logWriter, monitoring.metricWriter, artifactregistry.reader]
+
+  - id: workload-account
+    source: modules/project/service-account
+    settings:
+      name: workload
+      project_roles: [logging.logWriter, storage.objectAdmin]  # Pathways keeps its state in a bucket
+
+  - id: cluster
+    source: modules/scheduler/gke-cluster
+    use: [network, node-account]
+    settings:
+      release_channel: RAPID
+      version_prefix: "1.36."
+      enable_private_endpoint: false
+      master_authorized_networks:
+      - {cidr_block: $(vars.authorized_cidr), display_name: operator}
+      configure_workload_identity_sa: true
+      workload_identity_service_account_email: $(workload-account.service_account_email)
+
+  - id: policy
+    source: modules/compute/resource-policy
+    settings:
+      name: cubes
+      workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4}
+
+  - id: tpu
+    source: modules/compute/gke-node-pool
+    use: [cluster, node-account, policy]
+    settings:
+      name: tpu
+      machine_type: tpu7x-standard-4t
+      zones: [$(vars.zone)]
+      auto_upgrade: true
+      num_slices: $(vars.cubes)
+      reservation_affinity:
+        consume_reservation_type: SPECIFIC_RESERVATION
+        specific_reservations: [{name: $(vars.reservation)}]
+
+  - id: queue
+    source: modules/management/kubectl-apply
+    use: [cluster]
+    settings:
+      kueue: {install: true}
+      jobset: {install: true}

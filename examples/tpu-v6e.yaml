@@ -1,0 +1,61 @@
+# Two TPU v6e slices of 4x4 (32 chips). Before 7x, a pool carries its own topology and needs no policy.
+blueprint_name: trillium
+
+vars:
+  project_id: example-project
+  deployment_name: trillium
+  region: us-east5
+  zone: us-east5-b
+  authorized_cidr: 203.0.113.7/32  # where Terraform and kubectl run
+  reservation: example-reservation
+
+deployment_groups:
+- group: primary
+  modules:
+  - id: network
+    source: modules/network/vpc
+    settings:
+      subnetworks:
+      - {subnet_name: $(vars.deployment_name)-nodes, subnet_region: $(vars.region), subnet_ip: 10.0.0.0/20}
+      secondary_ranges_list:
+      - subnetwork_name: $(vars.deployment_name)-nodes
+        ranges:
+        - {range_name: pods, ip_cidr_range: 10.4.0.0/14}
+        - {range_name: services, ip_cidr_range: 10.0.32.0/20}
+
+  - id: node-account
+    source: modules/project/service-account
+    settings:
+      name: nodes
+      project_roles: [logging.logWriter, monitoring.metricWriter, artifactregistry.reader]
+
+  - id: cluster
+    source: modules/scheduler/gke-cluster
+    use: [network, node-account]
+    settings:
+      release_channel: RAPID
+      version_prefix: "1.36."
+      enable_private_endpoint: false
+      master_authorized_networks:
+      - {cidr_block: $(vars.authorized_cidr), display_name: operator}
+
+  - id: tpu
+    source: modules/compute/gke-node-pool
+    use: [cluster, node-account]
+    settings:
+      name: tpu
+      machine_type: ct6e-standard-4t
+      zones: [$(vars.zone)]
+      auto_upgrade: true
+      num_slices: 2
+      placement_policy: {type: COMPACT, tpu_topology: 4x4}
+      reservation_affinity:
+        consume_reservation_type: SPECIFIC_RESERVATION
+        specific_reservations: [{name: $(vars.reservation)}]
+
+  - id: queue
+    source: modules/management/kubectl-apply
+    use: [cluster]
+    settings:
+      kueue: {install: true}
+      jobset: {install: true}
