@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -19,6 +21,17 @@ class Source(NamedTuple):
 
     name: str
     text: str
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name in ("--vars", "--backend-config")
+
+    def path_from(self, root: Path) -> Path | None:
+        """The file's path: relative if it is under `root`, else absolute. A flag has none."""
+        if self.is_flag:
+            return None
+        path = Path(os.path.realpath(self.name))
+        return path.relative_to(root) if path.is_relative_to(root) else path
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n", number)

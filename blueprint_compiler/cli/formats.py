@@ -1,0 +1,60 @@
+"""`--format`, for the commands whose result is a list of findings."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from blueprint_compiler import __version__
+from blueprint_compiler.diagnostics import Diagnostic, Severity, text
+from blueprint_compiler.linting.repository import root_of
+
+from .terminal import use_colour
+
+if TYPE_CHECKING:
+    from blueprint_compiler.diagnostics.sarif import RuleText
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", "sarif", "github"),
+        default="text",
+        help="text for people (the default), JSON, SARIF 2.1.0, or annotations for GitHub Actions",
+    )
+
+
+def print_findings(diagnostics: Sequence[Diagnostic], format: str) -> None:
+    """Write the findings to stdout. With none, JSON and SARIF still print a whole document."""
+    if format == "json":
+        from blueprint_compiler.diagnostics import json
+
+        result = json.render(diagnostics)
+    elif format == "sarif":
+        from blueprint_compiler.diagnostics import sarif
+
+        result = sarif.render(diagnostics, root=root_of(Path()), version=__version__, rules=_rule_texts())
+    elif format == "github":
+        from blueprint_compiler.diagnostics import github
+
+        result = github.render(diagnostics, root=root_of(Path()))
+    else:
+        result = text.render(diagnostics, colour=use_colour(sys.stdout))
+    sys.stdout.write(result)
+    sys.stdout.flush()  # so that a summary on stderr comes after it
+
+
+def fails(diagnostics: Sequence[Diagnostic], *, strict: bool = False) -> bool:
+    """Whether there is an error or, when `strict`, a warning."""
+    failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+    return any(diagnostic.severity in failing for diagnostic in diagnostics)
+
+
+def _rule_texts() -> Mapping[str, RuleText]:
+    from blueprint_compiler.cloud.checks import CHECKS
+    from blueprint_compiler.diagnostics.sarif import RuleText
+
+    return {id: RuleText(check.summary, check.explanation) for id, check in CHECKS.items()}
