@@ -84,13 +84,11 @@ resource "terraform_data" "claimed_gib" {
   }
 }
 
+# Helm does not wait: even a finished pod holds on to its claim, which would stall a destroy.
 module "volume" {
   source = "../../internal/manifests"
 
   name      = "volume-${replace(substr(local.pv_name, 0, 36), ".", "-")}-${local.fingerprint}"
   namespace = var.namespace
   manifests = [yamlencode(local.volume), yamlencode(local.claim)]
-
-  # A replacement reuses the names, so the old objects have to be gone first.
-  wait = true
 }

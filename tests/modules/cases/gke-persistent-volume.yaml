@@ -1,0 +1,47 @@
+base:
+  cluster_id: projects/my-project/locations/us-central1/clusters/main
+  capacity_gib: 1024
+  labels: {team: research}
+  gcs_bucket_name: training_data
+  network_storage:
+    server_ip: ""
+    remote_mount: training_data
+    local_mount: /data
+    fs_type: gcsfuse
+    mount_options: defaults,_netdev,implicit_dirs
+    client_install_runner: {}
+    mount_runner: {}
+
+accepted:
+- name: a bucket
+  settings: {gcsfuse_storage_class_name: gcsfusecsi-training}
+  outputs:
+    pvc_name: training-data-pvc
+    persistent_volume_claims: {name: training-data-pvc, namespace: default, mount_path: /data, storage_type: gcs}
+- name: Filestore
+  settings: {gcs_bucket_name: null, filestore_id: projects/my-project/locations/us-central1-c/instances/home}
+  outputs:
+    persistent_volume_claims: {name: home-pvc, storage_type: filestore}
+- name: Lustre, with names of its own
+  settings:
+    gcs_bucket_name: null
+    lustre_id: projects/my-project/locations/us-central1-c/instances/fast
+    namespace: research
+    pv_name: scratch-volume
+    pvc_name: scratch
+  outputs:
+    persistent_volume_claims: {name: scratch, namespace: research, storage_type: lustre}
+
+rejected:
+- settings: {capacity_gib: 0}
+  message: Set capacity_gib to a positive number
+- settings: {gcs_bucket_name: null}
+  message: exactly one source
+- settings: {filestore_id: projects/my-project/locations/us-central1-c/instances/home}
+  message: exactly one source
+- settings: {gcs_bucket_name: null, filestore_id: home}
+  message: filestore_id is not a full id
+- settings: {gcs_bucket_name: null, lustre_id: fast}
+  message: lustre_id is not a full id
+- settings: {gcsfuse_storage_class_name: training}
+  message: gcsfuse_storage_class_name must be
