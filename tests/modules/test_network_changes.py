@@ -29,7 +29,7 @@ def test_a_replaced_network_takes_its_subnets_routers_and_rules_along(tmp_path):
     write_root(root)
     with FakeGoogle() as google:
         terraform = Terraform(root, google).init()
-        terraform.apply()
+        assert "Deprecated" not in terraform.run("apply", "-auto-approve")
         before = google.existing()
 
         write_root(root, network_description="Reworded")

@@ -63,3 +63,11 @@ resource "google_compute_subnetwork" "this" {
   region        = each.value.region
   ip_cidr_range = each.value.cidr
 }
+
+locals {
+  # Passing on the deprecated fingerprint would put a warning in every plan.
+  subnet_attributes = {
+    for key, subnet in google_compute_subnetwork.this :
+    key => { for name in setsubtract(keys(subnet), ["fingerprint"]) : name => subnet[name] }
+  }
+}

@@ -42,6 +42,6 @@ output "subnetwork_name_prefix" {
 }
 
 output "subnetworks" {
-  description = "Every subnet's resource, keyed `REGION/NAME`."
-  value       = google_compute_subnetwork.this
+  description = "The attributes of every subnet, keyed `REGION/NAME`."
+  value       = local.subnet_attributes
 }

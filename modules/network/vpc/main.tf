@@ -145,3 +145,11 @@ resource "google_compute_router_nat" "this" {
     replace_triggered_by = [google_compute_router.this[each.key].id]
   }
 }
+
+locals {
+  # Passing on the deprecated fingerprint would put a warning in every plan.
+  subnet_attributes = {
+    for key, subnet in google_compute_subnetwork.this :
+    key => { for name in setsubtract(keys(subnet), ["fingerprint"]) : name => subnet[name] }
+  }
+}

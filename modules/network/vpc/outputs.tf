@@ -41,8 +41,8 @@ output "network_self_link" {
 }
 
 output "subnetwork" {
-  description = "The primary subnet, with every attribute of its resource."
-  value       = google_compute_subnetwork.this[local.primary_subnet.key]
+  description = "The attributes of the primary subnet, as the provider reports them."
+  value       = local.subnet_attributes[local.primary_subnet.key]
   depends_on  = [google_compute_router_nat.this]
 }
 
@@ -71,7 +71,7 @@ output "subnetwork_stack_type" {
 }
 
 output "subnetworks" {
-  description = "Every subnet's resource, keyed `REGION/NAME`."
-  value       = google_compute_subnetwork.this
+  description = "The attributes of every subnet, keyed `REGION/NAME`."
+  value       = local.subnet_attributes
   depends_on  = [google_compute_router_nat.this]
 }

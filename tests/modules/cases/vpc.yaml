@@ -6,6 +6,7 @@ accepted:
     network_name: my-lab-net
     subnetwork_name: my-lab-primary-subnet
     subnetwork_address: 10.0.0.0/24
+    subnetwork: {name: my-lab-primary-subnet, region: us-central1, ip_cidr_range: 10.0.0.0/24}
     instance_additional_networks: [{network: my-lab-net, subnetwork: my-lab-primary-subnet, nic_type: GVNIC}]
   resources:
     google_compute_network.this: {mtu: 8896, auto_create_subnetworks: false, routing_mode: GLOBAL}
