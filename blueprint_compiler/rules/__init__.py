@@ -1,18 +1,20 @@
 """Pure functions from the model to findings, a file per topic."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from blueprint_compiler.diagnostics import Diagnostic, error
-from blueprint_compiler.fleet import Fleet
-from blueprint_compiler.kueue import Installation
+from typing import TYPE_CHECKING
+
+from .engine import check
+from .rule import Finding, Rule, rule
+
+if TYPE_CHECKING:
+    from .documentation import Entry
+
+__all__ = ["Finding", "Rule", "catalogue", "check", "rule"]
 
 
-def check(fleet: Fleet, installations: Sequence[Installation], earlier: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """What the rules find. `earlier` holds the findings of the stages before."""
-    return [
-        error(
-            "module-input-rejected", message, settings[0].span if settings else module.spec.span, related=[at.label()]
-        )
-        for module in fleet.modules.values()
-        for message, settings, at in module.rejections
-    ]
+def catalogue() -> dict[str, Entry]:
+    """Every id that a finding about a blueprint can have, in the order of the manual."""
+    from .documentation import entries  # which linting has no need to load
+
+    return entries()

@@ -1,0 +1,59 @@
+"""What a rule is: a plain generator of findings, whose docstring is its documentation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from blueprint_compiler.diagnostics import Edit, Label, Severity, Span
+from blueprint_compiler.fleet import Setting
+
+
+class Finding(NamedTuple):
+    """One mistake.
+
+    Give `at` as a `Setting` where there is one. The finding then points at where the value was written, shows where it
+    is used, and stands for every other finding that stems from the same written value.
+    """
+
+    message: str
+    at: Setting | Label | Span
+    related: Sequence[Label] = ()
+    help: str | None = None
+    fix: Edit | None = None  # only an edit that is sure to be what the user meant
+    severity: Severity | None = None  # lower than the rule's, for a case that is less than sure
+    # Other settings that take part. A module's own complaint about any of them is this same mistake.
+    about: Sequence[Setting] = ()
+    # For a warning: if the module rejects this same value, this is why, and the warning becomes the error.
+    explains_rejection: bool = False
+
+
+Check = Callable[..., Iterator[Finding]]
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    check: Check
+    parameters: tuple[str, ...]
+    kinds: tuple[str, ...]
+
+
+def rule(id: str, severity: Severity, *, kinds: tuple[str, ...] = ()) -> Callable[[Check], Rule]:
+    """Declare a rule. The name of its first parameter says what it is run on; the others ask for context.
+
+    | First          | Run on                                 | May also take                       |
+    |----------------|----------------------------------------|-------------------------------------|
+    | `fleet`        | the whole blueprint                    |                                     |
+    | `module`       | each module, or each one of `kinds`    | `fleet`                             |
+    | `cluster`      | each cluster                           | `fleet`, `installations`            |
+    | `pool`         | each pool, the cluster's own included  | `fleet`, `installations`, `cluster` |
+    | `installation` | each kubectl-apply module              | `fleet`, `installations`, `cluster` |
+
+    `installations` are those of the one cluster. `kinds` also narrows pools, by the module that makes them.
+    """
+
+    def declare(check: Check) -> Rule:
+        return Rule(id, severity, check, check.__code__.co_varnames[: check.__code__.co_argcount], kinds)
+
+    return declare

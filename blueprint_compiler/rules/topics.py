@@ -1,0 +1,19 @@
+"""The files that hold rules. The first line of a file's docstring heads its part of the manual."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from .rule import Rule
+
+# When one written value trips several rules of one severity, the first in this order speaks for them all.
+TOPICS = ("values",)
+
+
+@cache
+def rules_of(topic: str) -> tuple[Rule, ...]:
+    file = import_module(f"{__package__}.{topic}")
+    return tuple(
+        found for found in vars(file).values() if isinstance(found, Rule) and found.check.__module__ == file.__name__
+    )
