@@ -57,7 +57,7 @@ def connect(
     """Connect to the named context, else to the named cluster, else to the kubeconfig's current context.
 
     A named cluster is reached through its kubeconfig entry if it has one, since that may hold a proxy or a private
-    endpoint. It is never exchanged for the current context, which may be another cluster.
+    endpoint. The current context, which may be another cluster, stands in for it only in a file that was named too.
     """
     name = ClusterName(project, location, cluster) if project and location and cluster else None
     files = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
@@ -67,6 +67,13 @@ def connect(
         return _from_kubeconfig(files, context, name)
     if entry := _context_of(files, project, location, cluster):
         return _from_kubeconfig(files, entry, name)
+    if kubeconfig:
+        connection = _from_kubeconfig(files, None, name)
+        if connection.name and name and connection.name != name:
+            raise UsageError(f"{kubeconfig} leads to {connection.name.path}, not to {name.path}")
+        if connection.name and connection.name.cluster != cluster:
+            raise UsageError(f'{kubeconfig} leads to cluster "{connection.name.cluster}", not to "{cluster}"')
+        return connection
     if name is None:
         missing = [flag for flag, value in (("--project", project), ("--location", location)) if not value]
         raise UsageError(
@@ -175,7 +182,7 @@ def _unreadable(files: str, failure: Exception) -> EnvironmentFailure:
 
 
 def _logged(action: Callable[[], object]) -> list[str]:
-    """The errors that `action` logs. When a credential plugin fails, the client only logs it and goes on anonymously."""
+    """The errors that `action` logs. When a credential plugin fails, the client logs it and goes on anonymously."""
     messages: list[str] = []
 
     class Collector(logging.Handler):

@@ -1,7 +1,7 @@
 """Google credentials, and JSON requests to Google's APIs.
 
-Two of gcloud's settings hold here too: `CLOUDSDK_AUTH_ACCESS_TOKEN` replaces the application default credentials, and
-`CLOUDSDK_API_ENDPOINT_OVERRIDES_<API>` replaces an API's address.
+Terraform's `GOOGLE_OAUTH_ACCESS_TOKEN` or gcloud's `CLOUDSDK_AUTH_ACCESS_TOKEN` replaces the application default
+credentials, and gcloud's `CLOUDSDK_API_ENDPOINT_OVERRIDES_<API>` replaces an API's address.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _LOG_IN = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATIO
 
 
 class GoogleApiError(EnvironmentFailure):
-    """An API answered with an error. `reason` is its machine-readable cause, such as SERVICE_DISABLED, if it gave one."""
+    """An API answered with an error. `reason` is its code for the cause, such as SERVICE_DISABLED, if any."""
 
     def __init__(self, api: str, code: int, detail: str, reason: str | None) -> None:
         super().__init__(f"Google's {api} API answered {code}: {detail}", help=_LOG_IN if code == 401 else None)
@@ -35,8 +35,11 @@ class GoogleApiError(EnvironmentFailure):
 
 
 def find_credentials() -> Credentials:
-    if token := os.environ.get("CLOUDSDK_AUTH_ACCESS_TOKEN"):
+    if token := os.environ.get("GOOGLE_OAUTH_ACCESS_TOKEN") or os.environ.get("CLOUDSDK_AUTH_ACCESS_TOKEN"):
         return TokenCredentials(token)  # type: ignore[no-untyped-call]
+    # Away from Google Cloud, the search for credentials otherwise waits nine seconds for a metadata server.
+    os.environ.setdefault("GCE_METADATA_TIMEOUT", "1")
+    os.environ.setdefault("GCE_METADATA_DETECT_RETRIES", "2")
     try:
         credentials, _ = google.auth.default(scopes=SCOPES)
     except GoogleAuthError as failure:

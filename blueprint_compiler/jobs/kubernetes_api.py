@@ -1,7 +1,7 @@
 """Requests to a Kubernetes API server, on plain dictionaries.
 
-The official client supplies the connection and the credentials. Its typed models are bypassed: they know none of Kueue's
-kinds, and take seconds to build for a few thousand nodes.
+The official client supplies the connection and the credentials. Its typed models are bypassed: they know none of
+Kueue's kinds, and take seconds to build for a few thousand nodes.
 """
 
 from __future__ import annotations
@@ -41,8 +41,6 @@ class Kind(NamedTuple):
 NODES = Kind("v1", "nodes")
 PODS = Kind("v1", "pods")
 NAMESPACES = Kind("v1", "namespaces")
-VOLUMES = Kind("v1", "persistentvolumes")
-CLAIMS = Kind("v1", "persistentvolumeclaims")
 DEPLOYMENTS = Kind("apps/v1", "deployments")
 PRIORITY_CLASSES = Kind("scheduling.k8s.io/v1", "priorityclasses")
 JOBSETS = Kind("jobset.x-k8s.io/v1alpha2", "jobsets")

@@ -74,8 +74,8 @@ class _Chooser:
         borrowing = []
         for flavor in group:
             try:
-                self._check_topology(pods, flavor)
                 _check_labels(pods, flavor, set(flavor.labels) if self._own_keys else group_keys)
+                self._check_topology(pods, flavor)
                 self._check_quota(pods, flavor, wanted)
                 found = flavor, self._hosts(pods, flavor)
             except Obstacle as obstacle:

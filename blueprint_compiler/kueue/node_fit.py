@@ -149,6 +149,7 @@ def _candidates(pods: PodSet, groups: Sequence[NodeGroup], link: Link, also: Seq
         if not (kept := narrowed(lambda group: _passes_affinity(group, pods), wording, path)):
             raise Obstacle(link, f"its node affinity, {wording}, rules out {_pools(groups)}", path)
         groups = kept
+    groups = sorted(groups, key=lambda group: any(group.room.get(device) for device in labels.ACCELERATOR_LABEL))
     if not (kept := narrowed(lambda group: _lets_in(group, pods), "no taint that the pods lack", pods.path)):
         taint = untolerated(groups[0].taints or (), pods.tolerations)
         rest = ", and the other pools are tainted too" if len({group.pool for group in groups}) > 1 else ""

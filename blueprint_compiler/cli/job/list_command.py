@@ -1,0 +1,40 @@
+"""List the jobs that bpc or gcluster submitted, with the reason why any of them is waiting or has failed."""
+
+import argparse
+
+from ..terminal import say
+from .cluster_flags import add_cluster_flags, open_jobs
+
+EXAMPLE = "bpc job list --status Pending"
+_STATUSES = ("Pending", "Starting", "Running", "Succeeded", "Failed", "Suspended")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--status", type=str.capitalize, choices=_STATUSES, help="only jobs in this state")
+    parser.add_argument("--name-contains", default="", metavar="TEXT", help="only jobs with this in their name")
+    add_cluster_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    jobs = open_jobs(arguments)
+    found = [job for job in jobs.submitted() if arguments.name_contains in job["metadata"]["name"]]
+    rows = [
+        {
+            "NAME": job["metadata"]["name"],
+            "STATUS": state.status,
+            "CREATION_TIME": job["metadata"]["creationTimestamp"],
+            "COMPLETION_TIME": state.finished_at or "-",
+            "NAMESPACE": job["metadata"]["namespace"],
+            "REASON": " ".join(state.reason.split()),
+        }
+        for job, state in zip(found, jobs.states(found), strict=True)
+        if arguments.status in (None, state.status)
+    ]
+    if not rows:
+        say("no job matches" if arguments.status or arguments.name_contains else "there are no jobs")
+        return 0
+    rows.insert(0, {column: column for column in rows[0]})
+    widths = {column: max(len(row[column]) for row in rows) for column in rows[0]}
+    for row in rows:
+        print("  ".join(cell.ljust(widths[column]) for column, cell in row.items()).rstrip())
+    return 0

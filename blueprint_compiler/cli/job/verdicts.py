@@ -1,0 +1,27 @@
+"""Verdicts in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from blueprint_compiler.diagnostics import count, listing
+
+if TYPE_CHECKING:
+    from blueprint_compiler.kueue.verdict import Obstacle, Placement
+
+
+def describe_placement(placement: Placement) -> str:
+    """`main-job: 16 pods, flavor tpu-v7x-slice, pools tpu-0 and tpu-1`."""
+    parts = [count(placement.pods, "pod")]
+    if placement.flavors:
+        parts.append(f"flavor {listing(placement.flavors)}")
+    if pools := placement.pools:
+        shown = pools if len(pools) <= 8 else (*pools[:6], f"{len(pools) - 6} more")
+        parts.append(f"{'pools' if len(pools) > 1 else 'pool'} {listing(shown)}")
+    if placement.auto_provisioned:
+        parts.append("auto-provisioned nodes")
+    return f"{placement.pod_set}: {', '.join(parts)}"
+
+
+def describe_obstacle(obstacle: Obstacle) -> str:
+    return f"{obstacle.link}: {obstacle.message}"

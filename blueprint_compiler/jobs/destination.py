@@ -1,0 +1,46 @@
+"""Which cluster of a blueprint, and which of its queues, a job is for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from blueprint_compiler.diagnostics import InputError, UsageError, did_you_mean, listing
+from blueprint_compiler.fleet import Cluster
+from blueprint_compiler.kueue.fields import Malformed
+from blueprint_compiler.kueue.site import Site
+
+
+def choose_cluster(clusters: Sequence[Cluster], wanted: str | None) -> Cluster:
+    """The cluster that has that name or module id, or else the blueprint's only one."""
+    if not clusters:
+        raise InputError("the blueprint has no GKE cluster")
+    ids = [cluster.id for cluster in clusters]
+    named = [cluster for cluster in clusters if wanted and wanted in (cluster.id, cluster.name)]
+    if not named and len(clusters) > 1:
+        help = did_you_mean(wanted or "", ids, "choose one with --cluster")
+        raise UsageError(f"the blueprint has several clusters: {listing(ids)}", help=help)
+    return (named or clusters)[0]
+
+
+def choose_queue(site: Site, queue: str | None, namespace: str | None) -> tuple[str | None, str]:
+    """The LocalQueue and its namespace, from as much of them as was given. Without Kueue there is no queue."""
+    try:
+        queues = site.setup.local_queues()
+    except Malformed as fault:
+        raise InputError(f"in a LocalQueue, {fault.message}") from None
+    found = [(name, where) for where, name in queues if queue in (None, name) and namespace in (None, where)]
+    found = [(name, where) for name, where in found if where == site.namespace] or found
+    found = [(name, where) for name, where in found if name == "default"] or found  # Kueue's own default
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UsageError(
+            f"the cluster has several queues: {listing(f'{name} in namespace {where}' for name, where in found)}",
+            help="choose one with --queue and --gke-namespace",
+        )
+    if queue or not site.has_kueue:
+        return queue, namespace or site.namespace
+    raise InputError(
+        "found no LocalQueue" + (f' in namespace "{namespace}"' if namespace else ""),
+        help="name one with --queue and --gke-namespace; bpc creates none, since queues belong in the blueprint",
+    )

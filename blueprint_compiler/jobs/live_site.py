@@ -1,0 +1,185 @@
+"""A running cluster's queues and nodes. Nothing is changed, and what the user may not read counts as unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, did_you_mean
+from blueprint_compiler.hardware import Catalog, Version, labels
+from blueprint_compiler.kueue.fields import Field
+from blueprint_compiler.kueue.node_groups import (
+    Hardware,
+    NodeGroup,
+    healthy_partitions,
+    is_reserved_key,
+    machine_labels,
+    machine_room,
+    single_host_topology,
+)
+from blueprint_compiler.kueue.queue_setup import QueueSetup
+from blueprint_compiler.kueue.site import Site
+
+from .cluster_access import Connection, describe_cluster
+from .google_session import GoogleSession
+from .kubernetes_api import DEPLOYMENTS, NAMESPACES, NODES, PRIORITY_CLASSES, ApiRefusal, Kind, KubernetesApi, Object
+
+_KUEUE_PLURALS = (
+    "localqueues",
+    "clusterqueues",
+    "cohorts",
+    "resourceflavors",
+    "topologies",
+    "admissionchecks",
+    "workloadpriorityclasses",
+)
+_EFFECTS = {"NO_SCHEDULE": "NoSchedule", "PREFER_NO_SCHEDULE": "PreferNoSchedule", "NO_EXECUTE": "NoExecute"}
+# Taints that mark a passing state of one node. A job may wait for those to clear.
+_PASSING_TAINTS = (
+    "node.kubernetes.io/",
+    "node.cloudprovider.",
+    "ToBeDeleted",
+    "DeletionCandidate",
+    labels.GKE + "impending",
+)
+_NODE_SPECIFIC = (labels.HOSTNAME, labels.GKE + "gce-topology-", labels.GKE + "gke-tpu-partition-", "topology.")
+
+
+def read_site(connection: Connection, namespace: str | None, warn: Callable[[str], None]) -> Site:
+    api, name = connection.api, connection.name
+    home = connection.namespace or "default"
+    kueue = api.preferred_version("kueue.x-k8s.io")
+    kinds = [PRIORITY_CLASSES, *(Kind(kueue, plural) for plural in _KUEUE_PLURALS if kueue)]
+    found = {kind: _readable(api, kind) for kind in kinds}
+    if hidden := [kind.plural for kind, items in found.items() if items is None]:
+        warn(f"you may not list {', '.join(hidden)}, so the job is checked only in part")
+    objects = [item for items in found.values() for item in items or ()] + (_readable(api, NAMESPACES) or [])
+    if kueue and "localqueues" in hidden:
+        objects += _readable(api, Kind(kueue, "localqueues"), namespace or home) or ()
+    description = connection.description
+    if name and description is None:
+        try:
+            description = describe_cluster(name, GoogleSession())
+        except EnvironmentFailure as failure:
+            warn(f"empty node pools and auto-provisioning limits are unknown: {failure.message}")
+    hardware = live_hardware(_readable(api, NODES), description)
+    setup = QueueSetup(objects, complete=not hidden)
+    return Site(setup, hardware, _kueue_version(api), home, bool(kueue))
+
+
+def live_hardware(nodes: Sequence[Object] | None, description: Mapping[str, Any] | None) -> Hardware:
+    """The nodes as if all were idle and healthy, and those that the Container API says the cluster could add."""
+    catalog = Catalog()
+    groups = [_node(node, catalog) for node in nodes or ()]
+    if description is None:
+        return Hardware(tuple(groups), catalog, complete=False, existing_known=nodes is not None)
+    absent = [group for pool in description.get("nodePools", ()) for group in _absent_nodes(pool, groups, catalog)]
+    scaling = description.get("autoscaling", {})
+    limits = {limit["resourceType"]: int(limit.get("maximum", 0)) for limit in scaling.get("resourceLimits", ())}
+    return Hardware(
+        (*groups, *absent),
+        catalog,
+        limits if scaling.get("enableNodeAutoprovisioning") else None,
+        # A compute class or Autopilot creates nodes beyond these limits.
+        complete=nodes is not None and not description.get("autopilot", {}).get("enabled"),
+        existing_known=nodes is not None and not any(group.sliced for group in absent),  # a host may be in repair
+    )
+
+
+def filestore_address(project: str, instance: str) -> str:
+    reply = GoogleSession().get("file", f"v1/projects/{project}/locations/-/instances", {"pageSize": 1000})
+    names = [item["name"].rpartition("/")[2] for item in reply.get("instances", ())]
+    if names.count(instance) != 1:
+        problem = "several Filestore instances" if instance in names else "no Filestore instance"
+        help = did_you_mean(instance, names, "give its address instead: filestore://10.0.0.2/SHARE")
+        raise InputError(f'project {project} has {problem} named "{instance}"', help=help)
+    return str(reply["instances"][names.index(instance)]["networks"][0]["ipAddresses"][0])
+
+
+def _readable(api: KubernetesApi, kind: Kind, namespace: str | None = None) -> list[Object] | None:
+    try:
+        return api.items(kind, namespace)
+    except ApiRefusal as refusal:
+        if refusal.code not in (403, 404):
+            raise
+        return None if refusal.code == 403 else []
+
+
+def _kueue_version(api: KubernetesApi) -> Version | None:
+    with suppress(ApiRefusal):
+        if found := api.get(DEPLOYMENTS, "kueue-controller-manager", "kueue-system"):
+            image = found["spec"]["template"]["spec"]["containers"][0]["image"]
+            return Version.parse(image.partition("@")[0].rpartition(":")[2])
+    return None
+
+
+def _node(node: Object, catalog: Catalog) -> NodeGroup:
+    known = dict(node["metadata"].get("labels", {}))
+    known |= {key: state for key, state in healthy_partitions().items() if key in known}
+    sliced = known.get(labels.TOPOLOGY_MODE) == "PROVISION_ONLY" or labels.partition_id("4x4x4") in known
+    if sliced:
+        known.pop(labels.TPU_TOPOLOGY, None)  # that of the slice which it is now part of
+    taints = tuple(
+        (taint["key"], taint.get("value", ""), taint["effect"])
+        for taint in node.get("spec", {}).get("taints", ())
+        if not taint["key"].startswith(_PASSING_TAINTS)
+    )
+    machine = catalog.machine(known[labels.INSTANCE_TYPE]) if labels.INSTANCE_TYPE in known else None
+    room = {name: field.quantity() for name, field in Field(node)["status"]["allocatable"].entries().items()}
+    for device, key in labels.ACCELERATOR_LABEL.items():
+        if key not in known:
+            room.setdefault(device, Fraction())
+        elif not room.get(device):  # its driver is not up yet
+            room.pop(device, None)
+    pool = known.get(labels.NODE_POOL, node["metadata"]["name"])
+    return NodeGroup(pool, known, lambda key: True, taints, room, 1, 1, machine, sliced)
+
+
+def _absent_nodes(pool: Mapping[str, Any], nodes: Sequence[NodeGroup], catalog: Catalog) -> Iterator[NodeGroup]:
+    """The nodes that a pool could have beyond those that exist."""
+    existing = [node for node in nodes if node.pool == pool["name"]]
+    scaling, zones = pool.get("autoscaling", {}), len(pool.get("locations", ())) or 1
+    if scaling.get("autoprovisioned"):
+        return
+    if scaling.get("enabled"):
+        most = scaling.get("totalMaxNodeCount") or scaling.get("maxNodeCount", 0) * zones
+    else:
+        most = pool.get("initialNodeCount", 0) * zones
+    if most <= len(existing):
+        return
+    template = existing[0] if existing else _described_node(pool, catalog)
+    known = {key: value for key, value in template.labels.items() if not key.startswith(_NODE_SPECIFIC)}
+    lacks = template.lacks
+    yield template._replace(
+        labels=known,
+        lacks=lambda key: lacks(key) and not key.startswith(_NODE_SPECIFIC),
+        present=0,
+        most=most - len(existing),
+    )
+
+
+def _described_node(pool: Mapping[str, Any], catalog: Catalog) -> NodeGroup:
+    config = pool.get("config", {})
+    machine = catalog.machine(config.get("machineType", "e2-medium"))
+    one_thread = int(config.get("advancedMachineFeatures", {}).get("threadsPerCore", 0)) == 1
+    room = machine_room(machine, machine.vcpus // 2 if one_thread and machine.has_smt and machine.vcpus else None)
+    known = machine_labels(machine) | {labels.NODE_POOL: pool["name"]}
+    placement = pool.get("placementPolicy", {})
+    if placement.get("tpuTopology"):
+        known[labels.TPU_TOPOLOGY] = placement["tpuTopology"]
+    elif not placement.get("policyName"):
+        known |= single_host_topology(machine)
+    for attached in config.get("accelerators", ()):
+        known[labels.GPU_ACCELERATOR] = attached["acceleratorType"]
+        if "gpuSharingConfig" in attached or "gpuPartitionSize" in attached:
+            room.pop(labels.GPU_RESOURCE, None)
+        else:
+            room[labels.GPU_RESOURCE] = Field(attached["acceleratorCount"]).quantity()
+    taints = [(each["key"], each.get("value", ""), _EFFECTS[each["effect"]]) for each in config.get("taints", ())]
+
+    def lacks(key: str) -> bool:
+        return not is_reserved_key(key) or (machine.recognised and key in labels.ACCELERATOR_LABEL.values())
+
+    return NodeGroup(pool["name"], known | config.get("labels", {}), lacks, tuple(taints), room, 0, 0, machine)

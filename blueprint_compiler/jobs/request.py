@@ -1,0 +1,70 @@
+"""What a user asks `bpc job submit` for, once each flag has been read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .mounts import Mount
+
+_IMAGES = "us-docker.pkg.dev/cloud-tpu-v2-images/pathways"
+PROXY_IMAGE = f"{_IMAGES}/proxy_server:latest"
+SERVER_IMAGE = f"{_IMAGES}/server:latest"
+
+
+class Reservation(NamedTuple):
+    name: str
+    project: str | None = None  # its owner, if it is shared
+    block: str | None = None
+    sub_block: str | None = None
+
+
+class PathwaysPart(NamedTuple):
+    """The resource manager, the proxy or the workers."""
+
+    image: str
+    args: tuple[str, ...]
+    env: Mapping[str, str]
+
+
+class Pathways(NamedTuple):
+    gcs_location: str
+    headless: bool
+    head_pool: str | None
+    server: PathwaysPart
+    proxy: PathwaysPart
+    worker: PathwaysPart
+    sidecar_image: str | None
+    elastic_slices: int
+    max_slice_restarts: int
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    compute_type: str
+    command: str | None = None  # None only for headless Pathways, as is `image`
+    image: str | None = None
+    topology: str | None = None
+    slices: int = 1
+    nodes: int | None = None  # per slice, without TPUs
+    queue: str | None = None
+    namespace: str | None = None
+    priority: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    mounts: tuple[Mount, ...] = ()
+    constraints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # node labels, to the values allowed
+    placement_policy: str | None = None
+    provisioning: str | None = None  # on-demand, spot or reservation
+    reservation: Reservation | None = None
+    restarts: int = 1
+    restart_codes: tuple[int, ...] = ()
+    ttl_seconds: int = 3600
+    grace_seconds: int = 30
+    service_account: str | None = None
+    pull_secrets: tuple[str, ...] = ()
+    scheduler: str | None = None
+    parallel_containers: bool = True
+    verbose: bool = False
+    pathways: Pathways | None = None

@@ -1,0 +1,222 @@
+"""Jobs in a cluster: creating and finding them, and what state they are truly in."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, UsageError, did_you_mean, listing
+from blueprint_compiler.kueue.pod_sets import QUEUE_LABEL
+
+from .cluster_access import Connection
+from .kubernetes_api import JOBSETS, PODS, ApiRefusal, Kind, Object, condition, holds
+from .manifest import WORKLOAD_LABEL
+
+JOBSET_NAME_LABEL = "jobset.sigs.k8s.io/jobset-name"
+POLL_SECONDS = 2.0
+_NORMAL_WAITS = ("ContainerCreating", "PodInitializing")
+
+
+class Status(StrEnum):
+    PENDING = "Pending"  # something keeps it from running: quota, an admission check, nodes or its image
+    STARTING = "Starting"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    SUSPENDED = "Suspended"  # someone has paused it
+
+
+class State(NamedTuple):
+    status: Status
+    reason: str = ""
+    finished_at: str = ""
+
+    @property
+    def is_final(self) -> bool:
+        return self.status in (Status.SUCCEEDED, Status.FAILED)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status is Status.SUCCEEDED
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}" if self.reason else self.status
+
+
+class Jobs:
+    """The JobSets of one namespace, or with None of all that the user may see."""
+
+    def __init__(self, connection: Connection, namespace: str | None = None) -> None:
+        self.api = connection.api
+        self.cluster = connection.label
+        self._namespace = namespace
+        self._home = connection.namespace or "default"
+
+    def submitted(self) -> list[Object]:
+        """Those that bpc or gcluster submitted, oldest first."""
+        found = self._jobsets(WORKLOAD_LABEL)
+        return sorted(found, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]))
+
+    def named(self, name: str) -> Object:
+        jobs = self._jobsets()
+        found = [job for job in jobs if job["metadata"]["name"] == name]
+        if not found:
+            where = f' in namespace "{self._namespace}"' if self._namespace else ""
+            help = did_you_mean(name, (job["metadata"]["name"] for job in jobs), "`bpc job list` shows the jobs")
+            raise InputError(f'cluster {self.cluster} has no job "{name}"{where}', help=help)
+        if len(found) > 1:
+            namespaces = listing(job["metadata"]["namespace"] for job in found)
+            raise UsageError(f'there is a job "{name}" in each of {namespaces}', help="choose with --gke-namespace")
+        return found[0]
+
+    def check_name_is_free(self, name: str) -> None:
+        for job in self._jobsets():
+            if job["metadata"]["name"] == name:
+                raise _taken(name, job["metadata"]["namespace"])
+
+    def create(self, job: Object, *, dry_run: bool = False) -> Object:
+        try:
+            return self.api.create(JOBSETS, job, dry_run=dry_run)
+        except ApiRefusal as refusal:
+            if refusal.code == 409:
+                raise _taken(job["metadata"]["name"], job["metadata"]["namespace"]) from None
+            if refusal.code in (400, 404, 422) or "denied the request" in refusal.detail:
+                raise InputError(f"the cluster refuses the JobSet: {refusal.detail}") from None
+            raise
+
+    def delete(self, job: Object) -> None:
+        self.api.delete(JOBSETS, job)
+
+    def refreshed(self, job: Object) -> Object | None:
+        """None if it has gone, even if another has taken its name."""
+        metadata = job["metadata"]
+        found = self.api.get(JOBSETS, metadata["name"], metadata["namespace"])
+        return found if found and found["metadata"]["uid"] == metadata["uid"] else None
+
+    def pods(self, job: Object) -> list[Object]:
+        metadata = job["metadata"]
+        return self.api.items(PODS, metadata["namespace"], labels=f"{JOBSET_NAME_LABEL}={metadata['name']}")
+
+    def states(self, jobs: Sequence[Object]) -> list[State]:
+        workloads: dict[str, Object] = {}
+        pods = defaultdict(list)
+        unfinished = [job["metadata"] for job in jobs if not _ending(job)]
+        kind = self.api.kueue_kind("workloads") if unfinished else None
+        for namespace in {metadata["namespace"] for metadata in unfinished}:
+            for workload in self._if_allowed(kind, namespace):
+                workloads |= {owner["uid"]: workload for owner in workload["metadata"].get("ownerReferences", ())}
+            selector = JOBSET_NAME_LABEL + (f"={unfinished[0]['name']}" if len(unfinished) == 1 else "")
+            for pod in self._if_allowed(PODS, namespace, selector):
+                pods[namespace, pod["metadata"]["labels"][JOBSET_NAME_LABEL]].append(pod)
+        return [
+            state_of(
+                job, workloads.get(job["metadata"]["uid"]), pods[job["metadata"]["namespace"], job["metadata"]["name"]]
+            )
+            for job in jobs
+        ]
+
+    def watch(self, job: Object, seconds: float | None) -> Iterator[State]:
+        """Each new state of a job, until it ends or the time is up."""
+        deadline = None if seconds is None else time.monotonic() + seconds
+        last, failures = None, 0
+        while True:
+            try:
+                current = self.refreshed(job)
+                state = self.states([current])[0] if current else State(Status.FAILED, "it was deleted")
+                failures = 0
+            except EnvironmentFailure:
+                # A control plane that is being upgraded is away for a while, and the job runs on.
+                if (failures := failures + 1) > 30 or last is None:
+                    raise
+                state = last
+            if state != last:
+                yield (last := state)
+            remaining = POLL_SECONDS if deadline is None else deadline - time.monotonic()
+            if state.is_final or remaining <= 0:
+                return
+            time.sleep(min(POLL_SECONDS, remaining))
+
+    def _jobsets(self, labels: str | None = None) -> list[Object]:
+        try:
+            return self.api.items(JOBSETS, self._namespace, labels=labels)
+        except ApiRefusal as refusal:
+            if refusal.code == 404:
+                help = "set `jobset: {install: true}` on the blueprint's kubectl-apply module, and deploy it"
+                raise EnvironmentFailure(f"JobSet is not installed in cluster {self.cluster}", help=help) from None
+            if refusal.code == 403 and self._namespace is None:
+                return self.api.items(JOBSETS, self._home, labels=labels)
+            raise
+
+    def _if_allowed(self, kind: Kind | None, namespace: str, labels: str | None = None) -> list[Object]:
+        try:
+            return self.api.items(kind, namespace, labels=labels) if kind else []
+        except ApiRefusal as refusal:
+            if refusal.code != 403:
+                raise
+            return []
+
+
+def state_of(job: Object, workload: Object | None, pods: Sequence[Object]) -> State:
+    if ending := _ending(job):
+        return ending
+    if job["spec"].get("suspend"):
+        if QUEUE_LABEL not in job["metadata"].get("labels", {}):
+            return State(Status.SUSPENDED)
+        return _queued(workload) if workload else State(Status.PENDING, "Kueue has not made a Workload for it")
+    live = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+    if trouble := next(filter(None, map(_trouble, live)), None):
+        return State(Status.PENDING, trouble)
+    phases = [pod.get("status", {}).get("phase", "Pending") for pod in live]
+    if "Pending" in phases:
+        return State(Status.STARTING, f"{len(phases) - phases.count('Pending')} of {len(phases)} pods have started")
+    if phases or any(part.get("ready") for part in job.get("status", {}).get("replicatedJobsStatus", ())):
+        restarts = job.get("status", {}).get("restarts")
+        return State(Status.RUNNING, f"restarts: {restarts}" if restarts else "")
+    return State(Status.STARTING, "admitted; it has no pods yet" if workload else "it has no pods yet")
+
+
+def _ending(job: Object) -> State | None:
+    for kind, status in (("Completed", Status.SUCCEEDED), ("Failed", Status.FAILED)):
+        if holds(job, kind):
+            found = condition(job, kind)
+            return State(status, found.get("message", "") if kind == "Failed" else "", found["lastTransitionTime"])
+    return None
+
+
+def _queued(workload: Object) -> State:
+    if holds(workload, "Finished"):
+        found = condition(workload, "Finished")
+        return State(Status.FAILED, found.get("message", ""), found["lastTransitionTime"])
+    eviction = condition(workload, "Evicted").get("message", "") if holds(workload, "Evicted") else ""
+    if workload["spec"].get("active") is False:
+        return State(Status.SUSPENDED, eviction or "its Workload is deactivated")
+    if not holds(workload, "QuotaReserved"):
+        reason = condition(workload, "QuotaReserved").get("message") or "waiting for its turn in the queue"
+        return State(Status.PENDING, reason if eviction in ("", reason) else f"{eviction}; {reason}")
+    for check in workload["status"].get("admissionChecks", ()):
+        if check["state"] != "Ready":
+            detail = f": {check['message']}" if check.get("message") else ""
+            return State(
+                Status.PENDING, f"it has quota, and admission check {check['name']} is {check['state']}{detail}"
+            )
+    return State(Status.STARTING, "admitted")
+
+
+def _trouble(pod: Object) -> str | None:
+    name, status = pod["metadata"]["name"], pod.get("status", {})
+    scheduled = condition(pod, "PodScheduled")
+    if scheduled.get("status") == "False":
+        return f"pod {name} is not scheduled: {scheduled.get('message') or scheduled.get('reason')}"
+    for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
+        waiting = container.get("state", {}).get("waiting", {})
+        if waiting.get("reason") not in (None, *_NORMAL_WAITS):
+            return f"pod {name}: " + ": ".join(filter(None, (waiting["reason"], waiting.get("message"))))
+    return None
+
+
+def _taken(name: str, namespace: str) -> InputError:
+    message = f'there is already a job "{name}" in namespace "{namespace}"'
+    return InputError(message, help=f"choose another --name, or remove that one with `bpc job cancel {name}`")
