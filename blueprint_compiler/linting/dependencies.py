@@ -1,0 +1,46 @@
+"""The files besides its own that a blueprint reads: staged files, its Kueue configuration and local modules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from blueprint_compiler.compiler import Compilation
+from blueprint_compiler.library import Origin
+
+from .repository import real
+
+_STAGED = r"""ghpc_stage\(\s*(?:\\?"([^"$\\\n]+)\\?"\s*\))?"""
+_LOCAL_SOURCE = r"""source["']?:\s+["']?(\.{0,2}/[^"'#,}\n]*)"""
+
+
+def paths_read(compilation: Compilation) -> set[Path]:
+    """Files and folders, with links followed."""
+    if compilation.fleet is None:
+        return set()
+    blueprint = compilation.fleet.blueprint
+    local = (module for module in blueprint.modules.values() if module.code and module.code.origin is Origin.LOCAL)
+    paths = (
+        *(staged.path for staged in blueprint.variables.staging.files.values()),
+        *(installation.configuration_file for installation in compilation.installations),
+        *(module.interface.directory for module in local),
+    )
+    return {real(path) for path in paths if path and "\0" not in str(path)}
+
+
+def might_read(text: str, folder: Path, changed: Sequence[Path]) -> bool:
+    """A quick guess from the text of a blueprint in `folder`, which spares compiling most that do not."""
+    if any(path.name in text for path in changed):
+        return True
+    staged, sources = re.findall(_STAGED, text), re.findall(_LOCAL_SOURCE, text)
+    if "" in staged:  # its path is computed
+        return True
+    written = [folder / name for name in staged]
+    written += [start / name.strip() for name in sources for start in (folder, Path())]
+    return overlap([real(path) for path in written if "\0" not in str(path)], changed)
+
+
+def overlap(read: Collection[Path], changed: Sequence[Path]) -> bool:
+    """Whether a path of one kind is, or lies inside, a path of the other."""
+    return any(one.is_relative_to(other) or other.is_relative_to(one) for one in read for other in changed)

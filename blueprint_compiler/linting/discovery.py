@@ -1,0 +1,145 @@
+"""From the paths on a command line to the blueprints to check, each with its deployment files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler.blueprint import Options
+from blueprint_compiler.compiler import compile_blueprint
+from blueprint_compiler.diagnostics import Diagnostic, Source, did_you_mean, error, in_order
+
+from .configuration import FILE_NAME, Configurations
+from .dependencies import might_read, overlap, paths_read
+from .recognition import is_blueprint, rough_text
+from .repository import YAML_SUFFIXES, holds, is_generated, leads_outside, real, root_of, shown, yaml_files
+
+_COMPANION = "-deployment"
+
+
+class Target(NamedTuple):
+    """A blueprint, and the deployment file to lay over it."""
+
+    blueprint: Path
+    deployment_file: Path | None = None
+    by_name: bool = False  # paired only because the file is called X-deployment.yaml, so it may be a form to fill in
+
+    def options(self, base: Options) -> Options:
+        shared = self.deployment_file is None or self.by_name
+        return base._replace(deployment_file=self.deployment_file, shared=shared)
+
+    def identity(self) -> tuple[Path, Path | None]:
+        """The same however the paths are spelt."""
+        return real(self.blueprint), real(self.deployment_file) if self.deployment_file else None
+
+
+class Selection(NamedTuple):
+    targets: list[Target]
+    diagnostics: list[Diagnostic]  # paths that cannot be read, and faults in each bpc.toml that applies
+
+
+def discover(paths: Iterable[Path], deployment_file: Path | None = None) -> Selection:
+    """What to check for these files and folders. A `deployment_file` takes the place of all other pairing."""
+    return Finder().select(paths, deployment_file)
+
+
+class Finder:
+    def __init__(self) -> None:
+        self.configurations = Configurations()
+
+    def select(self, paths: Iterable[Path], deployment_file: Path | None = None) -> Selection:
+        targets: list[Target] = []
+        others: list[Path] = []
+        faults: list[Diagnostic] = []
+        for path in paths:
+            if fault := _unreadable(path):
+                faults.append(fault)
+            elif path.name == FILE_NAME or path.is_dir():
+                folder = path if path.is_dir() else path.parent
+                faults += self.configurations.in_folder(folder).faults
+                inside = list(self.under(folder))
+                targets += inside
+                others += [path] if path.is_dir() and not inside else []
+            elif is_generated(path) or self._excluded(path):
+                continue
+            elif not path.is_file() or is_blueprint(path):  # a pipe can be read only once, so it is taken on trust
+                targets += self._configured(path) or [Target(path)]
+            else:
+                others.append(path)
+        targets += self.users_of(others)
+        if deployment_file:
+            targets = [Target(target.blueprint, deployment_file) for target in targets]
+        faults += [fault for target in targets for fault in self.configurations.of(target.blueprint).faults]
+        return Selection(_distinct(targets), in_order(faults))
+
+    def under(self, folder: Path) -> Iterator[Target]:
+        for path in yaml_files(folder, self._excluded):
+            if is_blueprint(path):
+                yield from self.pairings(path)
+
+    def pairings(self, blueprint: Path) -> list[Target]:
+        """Every way in which the repository says that a blueprint is used."""
+        if configured := self._configured(blueprint):
+            return configured
+        for suffix in YAML_SUFFIXES:
+            companion = blueprint.with_name(blueprint.stem + _COMPANION + suffix)
+            if os.path.isfile(companion) and holds(root_of(blueprint.parent), companion):
+                usable = not self._excluded(companion) and not is_blueprint(companion)
+                return [Target(blueprint, companion, by_name=True) if usable else Target(blueprint)]
+        return [Target(blueprint)]
+
+    def users_of(self, paths: Sequence[Path]) -> list[Target]:
+        """The targets that read any of these files, or a file in any of these folders. They need not exist."""
+        changed = [real(path) for path in paths]
+        roots = dict.fromkeys(self._search_root(path) for path in paths)
+        return [target for root in roots for target in self.under(shown(root)) if _reads(target, changed)]
+
+    def _search_root(self, path: Path) -> Path:
+        folder = path if os.path.isdir(path) else path.parent
+        root, configured = root_of(folder), self.configurations.in_folder(folder).folder
+        return configured if configured and root.is_relative_to(configured) else root
+
+    def _configured(self, blueprint: Path) -> list[Target]:
+        configuration = self.configurations.of(blueprint)
+        files = configuration.deployments.get(real(blueprint), ()) if configuration.deployments else ()
+        return [Target(blueprint, shown(file)) for file in files]
+
+    def _excluded(self, path: Path) -> bool:
+        return self.configurations.of(path).excludes(path)
+
+
+def _reads(target: Target, changed: Sequence[Path]) -> bool:
+    if target.deployment_file and overlap([real(target.deployment_file)], changed):
+        return True
+    text = "\n".join(rough_text(path) for path in (target.blueprint, target.deployment_file) if path)
+    if not might_read(text, target.blueprint.parent, changed):
+        return False
+    options = target.options(Options(validation_level="IGNORE", untrusted=True))
+    compilation = compile_blueprint(target.blueprint, options)
+    return compilation.fleet is None or overlap(paths_read(compilation), changed)
+
+
+def _distinct(targets: list[Target]) -> list[Target]:
+    """Each target once. A blueprint that is checked with a deployment file is not also checked without."""
+    unique = {target.identity(): target for target in reversed(targets)}
+    paired = {blueprint for blueprint, deployment_file in unique if deployment_file}
+    kept = (target for (blueprint, file), target in unique.items() if file or blueprint not in paired)
+    return sorted(kept, key=lambda target: (str(target.blueprint), str(target.deployment_file)))
+
+
+def _unreadable(path: Path) -> Diagnostic | None:
+    at = Source(str(path), "").start()
+    if leads_outside(path):
+        message = f"{path} leads out of the repository"
+        return error("unreadable-file", message, at, help="to check what a link points to, name that path itself")
+    try:
+        os.stat(path)
+    except OSError as failure:
+        beside = os.listdir(path.parent) if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK) else []
+        message = f"cannot read {path}: {(failure.strerror or str(failure)).lower()}"
+        return error("unreadable-file", message, at, help=did_you_mean(path.name, beside, "check the path"))
+    if not os.access(path, os.R_OK):
+        return error("unreadable-file", f"cannot read {path}: permission denied", at, help="make it readable")
+    return None

@@ -1,0 +1,48 @@
+"""Tells from its text alone, without parsing it, what a file is meant to be. A broken blueprint is still one."""
+
+import os
+import re
+from pathlib import Path
+
+from blueprint_compiler.blueprint.text_file import MAX_FILE_BYTES, encoding_of
+
+# Documents and templates may hold a blueprint's text without being one.
+_NEVER_BLUEPRINTS = (".md", ".rst", ".j2", ".jinja", ".tftpl", ".tpl", ".tf", ".py", ".sh", ".toml")
+_MODULE_LIST = r"(?m)^[ \t-]{0,40}modules:.*\n(?:[ \t]*(?:#.*)?\n){0,40}[ \t]*-[ \t{]*(?:id|source):"
+
+
+def rough_text(path: Path) -> str:
+    """As much of a regular file's text as can be read."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_FILE_BYTES)
+    except OSError:
+        return ""
+    mark, encoding = encoding_of(content)
+    return content[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_blueprint(path: Path) -> bool:
+    """It takes two signs of a blueprint, so that one misspelt key hides none and one borrowed key makes none."""
+    if path.suffix.lower() in _NEVER_BLUEPRINTS:
+        return False
+    text = rough_text(path)
+    if path.stem != "blueprint" and not any(word in text for word in ("blueprint_name", "_groups", "modules")):
+        return False
+    keys = _top_level_keys(text)
+    own = keys & {"blueprint_name", "deployment_groups"}
+    if not keys or keys == own:
+        return bool(own) or path.stem == "blueprint"
+    signs = len(own) + ("vars" in keys)
+    return signs > 1 or (signs == 1 and re.search(_MODULE_LIST, text) is not None)
+
+
+def _top_level_keys(text: str) -> set[str]:
+    first = re.search(r"(?m)^(?!%)(?:--- )?([ \t]*)(?!---|\.\.\.)([^\s#])", text)
+    if first is None:
+        return set()
+    if first[2] == "{":  # JSON or flow style, where indentation says nothing
+        return set(re.findall(r"""[{,\n][ \t]{0,8}["']?([\w-]+)["']? ?:""", text))
+    return set(re.findall(rf"""(?m)^(?:{first[1]})?["']?(\w[\w-]*)["']?[ \t]*:""", text))
