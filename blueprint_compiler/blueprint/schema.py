@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from blueprint_compiler.data import data_directory
-from blueprint_compiler.diagnostics import Diagnostic, Edit, Span, closest, did_you_mean, error, listing
+from blueprint_compiler.diagnostics import Diagnostic, Edit, Span, closest, did_you_mean, error, listing, surely_meant
 
 from .nodes import Broken, Entries, Items, Node, Route, Scalar, descend, plain, replace_at
 from .scalars import OLD_BOOLEANS
@@ -110,7 +110,7 @@ def _key_faults(failure: ValidationError, node: Entries, subject: str, heading: 
             advice = did_you_mean(key, known, f"the keys are {listing(known)}")
             if "settings" in known and suggestion is None:
                 advice = 'if it is a setting, indent it under "settings"'
-            fix = Edit(node.keys[key], suggestion) if suggestion else None
+            fix = Edit(node.keys[key], suggestion) if suggestion and suggestion == surely_meant(key, known) else None
             yield error("unknown-key", f'{subject} has no key "{key}"', node.keys[key], help=advice, fix=fix)
         return
     needs = rules.get("dependencies", {})

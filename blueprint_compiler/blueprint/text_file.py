@@ -3,6 +3,9 @@
 import codecs
 import os
 import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from blueprint_compiler.diagnostics import Diagnostic, Source, Span, error
@@ -16,6 +19,26 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+
+_drafts: ContextVar[Mapping[Path, bytes] | None] = ContextVar("drafts", default=None)
+
+
+@contextmanager
+def drafted(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Read these contents in place of the files at their real paths, so that edits are checked before they are made."""
+    token = _drafts.set(contents)
+    try:
+        yield
+    finally:
+        _drafts.reset(token)
+
+
+def read_content(path: Path) -> bytes:
+    """A file's bytes, up to one more than the limit."""
+    if (drafts := _drafts.get()) and (draft := drafts.get(Path(os.path.realpath(path)))):
+        return draft
+    with open(path, "rb") as file:
+        return file.read(MAX_FILE_BYTES + 1)
 
 
 def encoding_of(content: bytes) -> tuple[bytes, str]:
@@ -37,8 +60,7 @@ def read_source(path: Path, report: list[Diagnostic], named_at: Span | None = No
         if named_at and not stat.S_ISREG(os.stat(path).st_mode):
             report.append(error("unreadable-file", f"{name} is not a regular file", where, help="name a file"))
             return None
-        with open(path, "rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+        content = read_content(path)
     except (OSError, ValueError) as failure:
         cause = (getattr(failure, "strerror", None) or str(failure)).lower()
         report.append(error("unreadable-file", f"cannot read {name}: {cause}", where, help="check the path"))
@@ -49,15 +71,15 @@ def read_source(path: Path, report: list[Diagnostic], named_at: Span | None = No
         return None
     mark, encoding = encoding_of(content)
     try:
-        return Source(name, _with_lf(content[len(mark) :].decode(encoding)))
+        return Source(name, with_lf(content[len(mark) :].decode(encoding)))
     except UnicodeDecodeError as failure:
         body = content[len(mark) :]
-        offset = len(_with_lf(body[: failure.start].decode(encoding)))
-        span = Source(name, _with_lf(body.decode(encoding, "replace"))).span(offset, offset + 1)
+        offset = len(with_lf(body[: failure.start].decode(encoding)))
+        span = Source(name, with_lf(body.decode(encoding, "replace"))).span(offset, offset + 1)
         message = f"the byte 0x{body[failure.start]:02X} is not {encoding.upper()} text"
         report.append(error("unreadable-file", message, span, help="save the file as UTF-8"))
         return None
 
 
-def _with_lf(text: str) -> str:
+def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

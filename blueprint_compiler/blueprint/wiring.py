@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from blueprint_compiler import hcl
-from blueprint_compiler.diagnostics import Diagnostic, Edit, Span, closest, did_you_mean, error, listing, note, warning
+from blueprint_compiler.diagnostics import (
+    Diagnostic,
+    Edit,
+    Span,
+    closest,
+    did_you_mean,
+    error,
+    listing,
+    note,
+    surely_meant,
+    warning,
+)
 from blueprint_compiler.library import Library, Origin, SourceError
 
 from .model import Blueprint, ModuleSpec, OutputSpec
@@ -64,9 +75,8 @@ class Wiring:
             meant = closest(name, [other for other in inputs if other not in module.keys])
             advice = did_you_mean(name, inputs, f"`bpc describe {module.source}` lists its settings")
             message = f'{module.source} has no setting "{name}"'
-            self._report.append(
-                error("unknown-setting", message, span, help=advice, fix=Edit(span, meant) if meant else None)
-            )
+            fix = Edit(span, meant) if meant and meant == surely_meant(name, inputs) else None
+            self._report.append(error("unknown-setting", message, span, help=advice, fix=fix))
             if meant:
                 module.settings[meant] = Broken(span)
             else:

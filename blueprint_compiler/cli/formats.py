@@ -54,7 +54,9 @@ def fails(diagnostics: Sequence[Diagnostic], *, strict: bool = False) -> bool:
 
 
 def _rule_texts() -> Mapping[str, RuleText]:
+    from blueprint_compiler import rules
     from blueprint_compiler.cloud.checks import CHECKS
     from blueprint_compiler.diagnostics.sarif import RuleText
 
-    return {id: RuleText(check.summary, check.explanation) for id, check in CHECKS.items()}
+    texts = {id: RuleText(check.summary, check.explanation) for id, check in CHECKS.items()}
+    return texts | {id: RuleText(entry.summary, entry.text, entry.severity) for id, entry in rules.catalogue().items()}

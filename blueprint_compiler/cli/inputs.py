@@ -10,6 +10,7 @@ from blueprint_compiler.blueprint.overrides import split_record
 from blueprint_compiler.blueprint.usage import VALIDATORS
 from blueprint_compiler.compiler import Compilation, compile_blueprint
 from blueprint_compiler.diagnostics import UsageError, did_you_mean, listing
+from blueprint_compiler.linting import with_policy
 
 from .terminal import report, say
 
@@ -91,7 +92,8 @@ def options_from(arguments: argparse.Namespace, *, fetch: bool = False) -> Optio
 
 def compile_checked(path: Path, arguments: argparse.Namespace, *, fetch: bool = False) -> Compilation:
     """Compile, show the findings, and stop if any is an error."""
-    compilation = compile_blueprint(path, options_from(arguments, fetch=fetch))
+    options = options_from(arguments, fetch=fetch)
+    compilation = with_policy(compile_blueprint(path, options), options)
     compilation.checked()
     report(compilation.diagnostics)
     return compilation

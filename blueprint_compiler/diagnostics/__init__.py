@@ -2,7 +2,7 @@
 
 from .errors import BpcError, EnvironmentFailure, InputError, UsageError
 from .finding import Diagnostic, Edit, Label, Severity, Source, Span, error, has_errors, in_order, note, warning
-from .wording import closest, count, did_you_mean, listing
+from .wording import closest, count, did_you_mean, listing, surely_meant
 
 __all__ = [
     "BpcError",
@@ -23,5 +23,6 @@ __all__ = [
     "in_order",
     "listing",
     "note",
+    "surely_meant",
     "warning",
 ]

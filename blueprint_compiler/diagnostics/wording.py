@@ -1,5 +1,6 @@
 """Phrases that many messages share."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -13,6 +14,26 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
         return by_folded[matches[0]]
     longer = [name for name in by_folded if len(folded) > 3 and (name.endswith(folded) or name.startswith(folded))]
     return by_folded[longer[0]] if len(longer) == 1 else None
+
+
+def surely_meant(word: str, candidates: Iterable[str]) -> str | None:
+    """The only candidate that `word` is one slip of the hand away from, which is sure enough to edit a file for."""
+    near = [candidate for candidate in candidates if _one_slip_apart(word, candidate)]
+    return near[0] if len(near) == 1 else None
+
+
+def _one_slip_apart(typed: str, name: str) -> bool:
+    """They differ only in case and separators, or by one letter that is added, dropped, changed or swapped."""
+    first, second = (re.sub(r"[-_ ]", "", word).lower() for word in (typed, name))
+    shortest = min(len(first), len(second))
+    start = next((index for index in range(shortest) if first[index] != second[index]), shortest)
+    left, right = first[start:], second[start:]
+    if left == right:
+        return True
+    # One character is all that tells gpu from tpu, and ipv4 from ipv6.
+    if shortest < 3 or left[:1].isdigit() or right[:1].isdigit() or left[1:3] == right[1:3] == "pu":
+        return False
+    return left[1:] in (right, right[1:]) or left == right[1:] or left == right[1::-1] + right[2:]
 
 
 def did_you_mean(word: str, candidates: Iterable[str], otherwise: str | None = None) -> str | None:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import Diagnostic, Severity, Span
@@ -25,12 +24,16 @@ class Ignore(NamedTuple):
 class Configuration(NamedTuple):
     """The sound parts of a bpc.toml, and findings for the rest. Paths are absolute, with links followed."""
 
-    folder: Path | None = None  # None if there is no bpc.toml
-    exclude: tuple[str, ...] = ()
-    severities: Mapping[str, Severity | None] = MappingProxyType({})  # None turns a rule off
-    ignores: tuple[Ignore, ...] = ()
-    deployments: Mapping[Path, tuple[Path, ...]] = MappingProxyType({})  # by blueprint
-    faults: tuple[Diagnostic, ...] = ()
+    folder: Path | None  # None if there is no bpc.toml
+    exclude: tuple[str, ...]
+    severities: Mapping[str, Severity | None]  # None turns a rule off
+    ignores: tuple[Ignore, ...]
+    deployments: Mapping[Path, tuple[Path, ...]]  # by blueprint
+    faults: tuple[Diagnostic, ...]
+
+    @classmethod
+    def empty(cls, folder: Path | None = None, *faults: Diagnostic) -> Configuration:
+        return cls(folder, (), {}, (), {}, faults)
 
     def excludes(self, path: Path) -> bool:
         return self.matches(self.exclude, path)
@@ -63,7 +66,7 @@ class Configurations:
 
             return read_configuration(folder)
         if folder == folder.parent or os.path.lexists(folder / ".git"):
-            return Configuration()
+            return Configuration.empty()
         return self.in_folder(folder.parent)
 
 

@@ -28,15 +28,15 @@ def read_configuration(folder: Path) -> Configuration:
     start = Source(str(path), "").start()
     if not holds(root_of(folder), path):
         message = f"{path} is a link that leads out of the repository"
-        return Configuration(folder, faults=(error(_RULE, message, start, help="put the file itself here"),))
+        return Configuration.empty(folder, error(_RULE, message, start, help="put the file itself here"))
     faults: list[Diagnostic] = []
     source = read_source(path, faults, start)
     if source is None:
-        return Configuration(folder, faults=tuple(faults))
+        return Configuration.empty(folder, *faults)
     try:
         data = tomllib.loads(source.text)
     except (ValueError, RecursionError) as failure:
-        return Configuration(folder, faults=(_syntax_error(source, failure),))
+        return Configuration.empty(folder, _syntax_error(source, failure))
     return _Reader(source, folder).read(data)
 
 

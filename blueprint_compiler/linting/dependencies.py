@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from blueprint_compiler.compiler import Compilation
 from blueprint_compiler.library import Origin
 
-from .repository import real
+from .repository import YAML_SUFFIXES, real
 
 _STAGED = r"""ghpc_stage\(\s*(?:\\?"([^"$\\\n]+)\\?"\s*\))?"""
 _LOCAL_SOURCE = r"""source["']?:\s+["']?(\.{0,2}/[^"'#,}\n]*)"""
@@ -24,9 +25,26 @@ def paths_read(compilation: Compilation) -> set[Path]:
     paths = (
         *(staged.path for staged in blueprint.variables.staging.files.values()),
         *(installation.configuration_file for installation in compilation.installations),
-        *(module.interface.directory for module in local),
+        *(interface.directory for module in local for interface in module.interface.with_callees()),
     )
     return {real(path) for path in paths if path and "\0" not in str(path)}
+
+
+def files_checked(compilation: Compilation) -> list[Path]:
+    """The YAML files and templates in the repository at which a finding could point."""
+    if compilation.fleet is None:
+        return [compilation.path]
+    blueprint = compilation.fleet.blueprint
+    staging = blueprint.variables.staging
+    named = [installation.configuration_file for installation in compilation.installations]
+    for path, _ in staging.files.values():
+        readable = os.path.isdir(path) and os.access(path, os.R_OK)
+        inside = [path / name for name in sorted(os.listdir(path))] if readable else [path]
+        named += (file for file in inside if file.name.endswith((*YAML_SUFFIXES, ".tftpl", ".j2")))
+    given = [path for path in (blueprint.path, blueprint.options.deployment_file) if path]
+    return given + [
+        path for path in dict.fromkeys(named) if path and os.path.isfile(path) and staging.in_repository(path)
+    ]
 
 
 def might_read(text: str, folder: Path, changed: Sequence[Path]) -> bool:
@@ -35,6 +53,8 @@ def might_read(text: str, folder: Path, changed: Sequence[Path]) -> bool:
         return True
     staged, sources = re.findall(_STAGED, text), re.findall(_LOCAL_SOURCE, text)
     if "" in staged:  # its path is computed
+        return True
+    if sources and any(path.suffix == ".tf" or os.path.isdir(path) for path in changed):  # one module may call another
         return True
     written = [folder / name for name in staged]
     written += [start / name.strip() for name in sources for start in (folder, Path())]

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from blueprint_compiler.blueprint.text_file import MAX_FILE_BYTES, encoding_of
+from blueprint_compiler.blueprint.text_file import encoding_of, read_content, with_lf
 
 # Documents and templates may hold a blueprint's text without being one.
 _NEVER_BLUEPRINTS = (".md", ".rst", ".j2", ".jinja", ".tftpl", ".tpl", ".tf", ".py", ".sh", ".toml")
@@ -16,12 +16,11 @@ def rough_text(path: Path) -> str:
     if not os.path.isfile(path):
         return ""
     try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_FILE_BYTES)
+        content = read_content(path)
     except OSError:
         return ""
     mark, encoding = encoding_of(content)
-    return content[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(content[len(mark) :].decode(encoding, "replace"))
 
 
 def is_blueprint(path: Path) -> bool:

@@ -1,0 +1,117 @@
+"""Checks targets: a few in this process, and many on every core."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.blueprint import Options
+from blueprint_compiler.blueprint.text_file import drafted
+from blueprint_compiler.compiler import Compilation, compile_blueprint
+from blueprint_compiler.diagnostics import Diagnostic, EnvironmentFailure, Source
+
+from .comments import Comment, comments_in
+from .configuration import Configuration
+from .dependencies import files_checked
+from .discovery import Target
+from .policy import Place, Policy
+from .recognition import rough_text
+
+Progress = Callable[[int, int], None]  # told how many targets are done, and of how many
+
+_BATCH = 8
+_FEWEST_BATCHES_TO_SHARE = 3  # below this, starting processes costs more than it saves
+
+
+class Job(NamedTuple):
+    target: Target
+    options: Options
+    configuration: Configuration
+
+
+class Report(NamedTuple):
+    target: Target
+    diagnostics: list[Diagnostic]
+    comments: list[Comment]  # the suppressions in the files that it read
+    used: set[Place]  # the suppressions that hid something
+    thorough: bool  # no unknown value and no fatal error kept a rule from speaking
+
+
+def check_all(jobs: Sequence[Job], drafts: Mapping[Path, bytes], progress: Progress | None = None) -> list[Report]:
+    """A report for each job, in order. `drafts` stand in for the files of those paths."""
+    reports: list[Report] = []
+    for batch in _batches(jobs, drafts):
+        reports += batch
+        if progress:
+            progress(len(reports), len(jobs))
+    return reports
+
+
+def _batches(jobs: Sequence[Job], drafts: Mapping[Path, bytes]) -> Iterator[list[Report]]:
+    # The first job runs here, so that forked workers inherit the modules and templates that it has parsed.
+    yield _check_batch(jobs[:1], drafts)
+    batches = [jobs[start : start + _BATCH] for start in range(1, len(jobs), _BATCH)]
+    if len(batches) >= _FEWEST_BATCHES_TO_SHARE and _cores() > 1 and not jobs[0].options.fetch:
+        yield from _shared_out(batches, drafts)
+    else:
+        yield from (_check_batch(batch, drafts) for batch in batches)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _shared_out(batches: list[Sequence[Job]], drafts: Mapping[Path, bytes]) -> Iterator[list[Report]]:
+    import multiprocessing
+    import signal
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from itertools import repeat
+
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    try:
+        workers = min(_cores(), len(batches), 32)
+        pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    except (OSError, NotImplementedError):  # some sandboxes have no semaphores
+        yield from (_check_batch(batch, drafts) for batch in batches)
+        return
+    try:
+        yield from pool.map(_check_batch, batches, repeat(drafts))
+    except BrokenProcessPool as failure:
+        advice = "it may have run out of memory; lint fewer blueprints at a time"
+        raise EnvironmentFailure("a process that was checking blueprints was killed", help=advice) from failure
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _check_batch(jobs: Sequence[Job], drafts: Mapping[Path, bytes]) -> list[Report]:
+    with drafted(drafts):
+        return [_check(*job) for job in jobs]
+
+
+def _check(target: Target, base: Options, configuration: Configuration) -> Report:
+    options = target.options(base)
+    compilation = compile_blueprint(target.blueprint, options)
+    found = compilation.diagnostics
+    if target.by_name:  # a blank there is a field yet to be filled in, even where the blueprint has a default
+        form = str(target.deployment_file)
+        found = [each for each in found if (each.rule, each.at.span.source.name) != ("blank-variable", form)]
+    policy = Policy(compilation, options, configuration)
+    kept = policy.apply(found)
+    sources = (Source(str(path), rough_text(path)) for path in files_checked(compilation))
+    comments = [comment for source in sources for comment in comments_in(source)]
+    matters = bool(comments or configuration.ignores)
+    thorough = matters and _all_known(compilation, options) and not any(map(policy.is_fatal, kept))
+    return Report(target, kept, comments, policy.used, thorough)
+
+
+def _all_known(compilation: Compilation, options: Options) -> bool:
+    if compilation.fleet is None or options.validation_level == "IGNORE" or options.skipped_validators:
+        return False
+    blueprint = compilation.fleet.blueprint
+    return all(map(hcl.is_known, blueprint.variables.values.values())) and all(
+        module.code and module.code.fetched and not module.unknown for module in blueprint.modules.values()
+    )

@@ -1,0 +1,103 @@
+"""Makes the edits that findings carry, and leaves every other byte of a file as it was."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler.blueprint.text_file import encoding_of, with_lf
+from blueprint_compiler.diagnostics import Edit, EnvironmentFailure
+
+from .repository import shown
+
+_LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
+# YAML counts these as line ends and editors do not, so in a file that has one, positions cannot be trusted.
+_ODD_LINE_ENDS = "\x85\u2028\u2029"
+
+
+class Revision(NamedTuple):
+    path: Path  # with links followed
+    before: bytes
+    after: bytes
+    edits: int = 0
+
+    def edited(self, edits: Iterable[Edit]) -> Revision:
+        """With those of the edits that are safe to make together."""
+        mark, encoding = encoding_of(self.after)
+        text = self.after[len(mark) :].decode(encoding, "replace")
+        if mark + text.encode(encoding) != self.after or any(end in text for end in _ODD_LINE_ENDS):
+            return self
+        changes = _apart(sorted(set(_located(edits, text))))
+        for start, end, replacement in reversed(changes):
+            text = text[:start] + replacement + text[end:]
+        return self._replace(after=mark + text.encode(encoding), edits=self.edits + len(changes))
+
+    def diff(self) -> str:
+        """A unified diff, which `git apply` takes if the file is UTF-8."""
+        from difflib import unified_diff
+
+        name = shown(self.path).as_posix()
+        lines = unified_diff(_lines(self.before), _lines(self.after), f"a/{name}", f"b/{name}")
+        return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
+
+    def write(self) -> None:
+        """Replace the file in one step, keeping its mode and, where that is allowed, its owner."""
+        import tempfile
+
+        name = shown(self.path)
+        if self.path.read_bytes() != self.before:
+            raise EnvironmentFailure(f"{name} changed while it was being fixed", help="run the command again")
+        status = self.path.stat()
+        if not status.st_mode & 0o222 or not os.access(self.path, os.W_OK):
+            raise EnvironmentFailure(f"{name} is read-only", help="make it writable, or see the edits with --diff")
+        descriptor, partial = tempfile.mkstemp(prefix=".bpc-fix-", dir=self.path.parent)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(self.after)
+                file.flush()
+                os.fsync(descriptor)
+            _copy_access(status, partial)
+            os.replace(partial, self.path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+
+
+def _copy_access(status: os.stat_result, path: str) -> None:
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(path, status.st_uid, status.st_gid)
+    os.chmod(path, status.st_mode & 0o7777)
+
+
+def _located(edits: Iterable[Edit], text: str) -> Iterator[tuple[int, int, str]]:
+    """Each edit as offsets into the text, whose line ends are as they were saved."""
+    starts = [0, *accumulate(len(line) for line in re.findall(_LINE, text))]
+    plain, line_end = with_lf(text), "\r\n" if "\r\n" in text else "\n"
+    for span, replacement in edits:
+        if span.source.text != plain or span.end_line > len(starts):
+            continue
+        start, end = starts[span.line - 1] + span.column - 1, starts[span.end_line - 1] + span.end_column - 1
+        # An anchored value also stands wherever its aliases do, and a tag says that the user chose the type.
+        if not text.startswith(("&", "!"), start):
+            yield start, end, replacement.replace("\n", line_end)
+
+
+def _apart(changes: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
+    """The sorted changes that touch no other. Where two disagree, neither is sure."""
+    kept, reach = [], -1
+    for index, change in enumerate(changes):
+        start, end, _ = change
+        if start > reach and (index + 1 == len(changes) or changes[index + 1][0] > end):
+            kept.append(change)
+        reach = max(reach, end)
+    return kept
+
+
+def _lines(content: bytes) -> list[str]:
+    _, encoding = encoding_of(content)
+    return re.findall(r"[^\n]*\n|[^\n]+", content.decode(encoding))

@@ -1,0 +1,86 @@
+"""Applies a repository's suppressions and severities to findings, for every command alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from blueprint_compiler.blueprint import Options
+from blueprint_compiler.compiler import Compilation, compile_blueprint
+from blueprint_compiler.diagnostics import Diagnostic, Severity, Span, in_order
+
+from .comments import comments_in
+from .configuration import Configuration, Configurations
+from .repository import real
+
+Place = tuple[Path, int, int]
+
+
+def place_of(span: Span) -> Place:
+    """Identifies a suppression, however the path of its file is spelt."""
+    return real(span.source.name), span.line, span.column
+
+
+class Policy:
+    """What the comments and the bpc.toml say about one compilation."""
+
+    def __init__(self, compilation: Compilation, options: Options, configuration: Configuration) -> None:
+        self._compilation = compilation
+        self._options = options
+        self._configuration = configuration
+        self.used: set[Place] = set()
+
+    def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return [kept for diagnostic in diagnostics if (kept := self._apply(diagnostic))]
+
+    def is_fatal(self, diagnostic: Diagnostic) -> bool:
+        """Whether an error comes from before the rules, and so leaves part of the blueprint without a meaning."""
+        if diagnostic.severity is not Severity.ERROR:
+            return False
+        earlier = self._without_rules
+        return earlier.fleet is None or diagnostic in earlier.diagnostics
+
+    @cached_property
+    def _without_rules(self) -> Compilation:
+        if self._compilation.fleet is None:
+            return self._compilation
+        return compile_blueprint(self._compilation.path, self._options._replace(validation_level="IGNORE"))
+
+    def _apply(self, diagnostic: Diagnostic) -> Diagnostic | None:
+        suppressions = self._suppressions(diagnostic)
+        self.used.update(map(place_of, suppressions))
+        severity = None if suppressions else self._configuration.severities.get(diagnostic.rule, diagnostic.severity)
+        if severity is diagnostic.severity:
+            return diagnostic
+        if self.is_fatal(diagnostic):
+            remark = "this error cannot be suppressed or lowered, because nothing can be built past it"
+            return replace(diagnostic, help=f"{diagnostic.help}\n{remark}" if diagnostic.help else remark)
+        if severity is Severity.ERROR and self._options.validation_level != "ERROR":
+            severity = Severity.WARNING
+        return replace(diagnostic, severity=severity) if severity else None
+
+    def _suppressions(self, diagnostic: Diagnostic) -> list[Span]:
+        spans = [label.span for label in (diagnostic.at, *diagnostic.related)]
+        found = [
+            comment.span
+            for span in spans
+            for comment in comments_in(span.source)
+            if comment.rule == diagnostic.rule and comment.line == span.line
+        ]
+        for ignore in self._configuration.ignores:
+            if ignore.rule == diagnostic.rule and (not ignore.paths or self._concerns(ignore.paths, spans)):
+                found.append(ignore.span)
+        return found
+
+    def _concerns(self, patterns: tuple[str, ...], spans: list[Span]) -> bool:
+        files = {self._compilation.path, self._options.deployment_file, *(Path(span.source.name) for span in spans)}
+        return any(file and self._configuration.matches(patterns, file) for file in files)
+
+
+def with_policy(compilation: Compilation, options: Options) -> Compilation:
+    """The compilation with its findings as the repository wants them, and with any faults of its bpc.toml."""
+    configuration = Configurations().of(compilation.path)
+    kept = Policy(compilation, options, configuration).apply(compilation.diagnostics)
+    return compilation._replace(diagnostics=in_order([*kept, *configuration.faults]))

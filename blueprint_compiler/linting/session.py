@@ -1,0 +1,112 @@
+"""One run of `bpc lint`, from paths to findings."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from blueprint_compiler.blueprint import Options
+from blueprint_compiler.compiler import Compilation
+from blueprint_compiler.diagnostics import Diagnostic, Edit, Source, in_order
+
+from .checking import Job, Progress, Report, check_all
+from .discovery import Finder, Target
+from .policy import Policy
+from .repository import holds, real, root_of
+
+if TYPE_CHECKING:
+    from .fixes import Revision
+
+_MOST_ROUNDS = 8  # one fix can uncover the next, as when a renamed key turns out to hold `yes`
+_DAMAGE = ("yaml-syntax", "duplicate-key")
+
+
+class Lint:
+    """Making one checks the blueprints; `fix` then revises them in memory."""
+
+    def __init__(self, paths: Iterable[Path], options: Options, progress: Progress | None = None) -> None:
+        self._options = options._replace(untrusted=True)
+        self._progress = progress
+        self._finder = Finder()
+        self.targets, self._faults = self._finder.select(paths, options.deployment_file)
+        self._reports = self._check(self.targets, {})
+        self.revisions: dict[Path, Revision] = {}
+
+    def diagnostics(self) -> list[Diagnostic]:
+        return in_order([*self._faults, *_attributed(self._reports), *self._unused()])
+
+    def fix(self) -> None:
+        """Make the sure edits and check again, until none is left. Nothing is written."""
+        from .fixes import Revision
+
+        given_up: set[Path] = set()
+        for _ in range(_MOST_ROUNDS):
+            proposed = {}
+            for path, edits in self._edits().items():
+                current = self.revisions.get(path) or Revision(path, *[path.read_bytes()] * 2)
+                if path not in given_up and (revised := current.edited(edits)).after != current.after:
+                    proposed[path] = revised
+            if not proposed:
+                return
+            reports = self._check(self.targets, self.revisions | proposed)
+            if damaged := (_damage(reports) - _damage(self._reports)).keys() & proposed.keys():
+                given_up |= damaged
+            else:
+                self.revisions, self._reports = self.revisions | proposed, reports
+
+    def _check(self, targets: Sequence[Target], revisions: dict[Path, Revision]) -> list[Report]:
+        jobs = [Job(target, self._options, self._finder.configurations.of(target.blueprint)) for target in targets]
+        return check_all(jobs, {path: revision.after for path, revision in revisions.items()}, self._progress)
+
+    def _edits(self) -> dict[Path, list[Edit]]:
+        edits: dict[Path, list[Edit]] = {}
+        for report in self._reports:
+            for fix in (found.fix for found in report.diagnostics if found.fix and not found.fix.span.source.is_flag):
+                path = real(fix.span.source.name)
+                if os.path.isfile(path) and holds(root_of(report.target.blueprint.parent), path):
+                    edits.setdefault(path, []).append(fix)
+        return edits
+
+    def _unused(self) -> Iterator[Diagnostic]:
+        configurations = self._finder.configurations
+        if not any(report.comments or configurations.of(report.target.blueprint).ignores for report in self._reports):
+            return
+        from .unused import unused_comments, unused_ignores
+
+        # What the command line overrides, it may override differently next time.
+        options = self._options
+        judge = not (options.deployment_file or options.variables or options.backend_config)
+        found = list(
+            unused_comments(self._reports, self._finder, lambda t: self._check(t, self.revisions), judge=judge)
+        )
+        found += unused_ignores(self._reports, self._finder) if judge else ()
+        for diagnostic in found:
+            path = Path(diagnostic.at.span.source.name)
+            yield from Policy(Compilation(path, []), options, configurations.of(path)).apply([diagnostic])
+
+
+def _damage(reports: Sequence[Report]) -> Counter[Path]:
+    broken = (found for report in reports for found in report.diagnostics if found.rule in _DAMAGE)
+    return Counter(real(found.at.span.source.name) for found in broken)
+
+
+def _attributed(reports: Sequence[Report]) -> Iterator[Diagnostic]:
+    """The findings, with those that only some of a blueprint's deployment files bring about saying which."""
+    by_blueprint: dict[Path, list[Report]] = {}
+    for report in reports:
+        by_blueprint.setdefault(report.target.blueprint, []).append(report)
+    for own in by_blueprint.values():
+        causes: dict[tuple[object, ...], tuple[Diagnostic, list[str]]] = {}
+        for target, diagnostics, *_ in own:
+            for found in diagnostics:
+                key = found.rule, found.severity, found.message, found.at.span
+                causes.setdefault(key, (found, []))[1].append(str(target.deployment_file))
+        for found, files in sorted(causes.values(), key=lambda cause: cause[0].severity != "error"):
+            named = {label.span.source.name for label in (found.at, *found.related)}
+            unnamed = [file for file in files if file not in named] if len(files) < len(own) else []
+            labels = (Source(file, "").start().label("with this deployment file") for file in unnamed)
+            yield replace(found, related=(*found.related, *labels)) if unnamed else found
