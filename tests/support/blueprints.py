@@ -16,6 +16,17 @@ TEMPLATE_FLAGS = {"standard": {}, "pathways": PATHWAYS, "dynamic-slicing": SLICI
 RESERVATION = {"consume_reservation_type": "SPECIFIC_RESERVATION", "specific_reservations": [{"name": "held"}]}
 
 
+class _QuotingDumper(yaml.SafeDumper):
+    """PyYAML would leave 1e3 bare, which a blueprint reads as a number."""
+
+
+_QuotingDumper.add_representer(str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"'))
+
+
+def to_yaml(data):
+    return yaml.dump(data, Dumper=_QuotingDumper, sort_keys=False, width=100_000)
+
+
 def run_bpc(*words):
     """What a command prints on stdout. It must succeed."""
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
@@ -28,7 +39,7 @@ def build(blueprint, out, *, emit="hcl", **variables):
     """Build a blueprint file with some vars overridden, and return the deployment's folder."""
     out.mkdir(parents=True, exist_ok=True)
     overrides = out / "deployment.yaml"
-    overrides.write_text(yaml.safe_dump({"vars": variables}))
+    overrides.write_text(to_yaml({"vars": variables}))
     run_bpc("build", blueprint, "-o", out, "--emit", emit, *(["-d", overrides] if variables else []))
     (deployment,) = [folder.parent for folder in out.glob("*/.bpc")]
     return deployment
@@ -75,7 +86,7 @@ class Ironwood:
 
     def write(self, folder):
         path = folder / "blueprint.yaml"
-        path.write_text(yaml.safe_dump(self.data, sort_keys=False))
+        path.write_text(to_yaml(self.data))
         return path
 
     def kueue(self, folder):

@@ -1,0 +1,92 @@
+"""Every example plans alike from both emitters, and those that differ most in what they create are applied."""
+
+import pytest
+
+from tests.support.blueprints import EXAMPLES, build
+from tests.support.fake_google import FakeGoogle
+from tests.support.nodes import GPU, TPU
+from tests.support.terraform import Terraform
+
+# The second group of two-groups cannot plan before the first is applied, so it has a test of its own.
+ONE_GROUP = sorted(path.stem for path in EXAMPLES.glob("*.yaml") if path.stem != "two-groups")
+
+
+@pytest.fixture
+def built(tmp_path, charts):
+    def run(name, emit, out=None):
+        return build(EXAMPLES / f"{name}.yaml", tmp_path / (out or emit), emit=emit, chart_sources=charts)
+
+    return run
+
+
+def destroy_leaving_nothing(google, plane, *terraforms):
+    for terraform in terraforms:
+        terraform.destroy()
+    assert google.existing() == []
+    assert plane.api.list("clusterqueues") == []
+
+
+@pytest.mark.parametrize("name", ONE_GROUP)
+def test_both_emitters_give_the_same_plan(built, name):
+    with FakeGoogle() as google:
+        # A plan begins by validating. As text it holds every planned value, for half the work of the JSON form.
+        cdktf, hcl = (Terraform(built(name, emit) / "primary", google).init().run("plan") for emit in ("cdktf", "hcl"))
+
+    assert "Warning" not in hcl
+    assert "module.cluster.google_container_cluster.this will be created" in hcl
+    assert cdktf.partition("Terraform will perform")[2] == hcl.partition("Terraform will perform")[2] != ""
+    assert google.requests == []
+
+
+def test_standard_applies_under_opentofu(built, google, plane):
+    tofu = Terraform(built("standard", "hcl") / "primary", google, tool="tofu").init()
+    tofu.apply()
+
+    pools = google.created("nodePools")
+    assert pools.keys() == {"system", "tpu-0", "tpu-1", "tpu-2", "tpu-3"}
+    assert {pool["initialNodeCount"] for name, pool in pools.items() if name != "system"} == {16}
+    assert chip_quota(plane, TPU) == 256
+    tofu.assert_settled()
+    destroy_leaving_nothing(google, plane, tofu)
+
+
+def test_gpu_applies_with_its_networks(built, google, plane):
+    terraform = Terraform(built("gpu", "cdktf") / "primary", google).init()
+    terraform.apply()
+
+    pool = google.created("nodePools")["h200"]
+    (gpus,) = pool["config"]["accelerators"]
+    assert (gpus["acceleratorType"], int(gpus["acceleratorCount"])) == ("nvidia-h200-141gb", 8)
+    assert pool["config"]["taints"] == [{"key": GPU, "value": "present", "effect": "NO_SCHEDULE"}]
+    interfaces = pool["networkConfig"]["additionalNodeNetworkConfigs"]
+    assert [interface["network"] for interface in interfaces] == ["gpu-gvnic"] + ["gpu-rdma"] * 8
+
+    parameters = plane.api.request("GET", "/apis/networking.gke.io/v1/gkenetworkparamsets")["items"]
+    assert {item["spec"]["vpcSubnet"] for item in parameters} == {interface["subnetwork"] for interface in interfaces}
+    assert chip_quota(plane, GPU) == 32
+    terraform.assert_settled()
+    destroy_leaving_nothing(google, plane, terraform)
+
+
+def test_two_groups_apply_in_order_and_either_emitter_can_take_over(built, google, plane):
+    deployment = built("two-groups", "cdktf", out="same")
+    foundation, cluster = (Terraform(deployment / name, google).init() for name in ("foundation", "cluster"))
+    foundation.apply()
+    assert google.created("clusters") == {}
+    cluster.apply()
+
+    (sent,) = google.created("clusters").values()
+    assert sent["subnetwork"].endswith("/subnetworks/two-groups-nodes")
+    assert google.created("nodePools")["tpu-0"]["config"]["serviceAccount"].startswith("two-groups-nodes@")
+    assert chip_quota(plane, TPU) == 64
+
+    built("two-groups", "hcl", out="same")
+    for terraform in (foundation, cluster):
+        terraform.init().assert_settled()
+    destroy_leaving_nothing(google, plane, cluster, foundation)
+
+
+def chip_quota(plane, device):
+    (group,) = plane.api.get("clusterqueues", "cluster-queue")["spec"]["resourceGroups"]
+    quotas = [resource for flavor in group["flavors"] for resource in flavor["resources"]]
+    return sum(int(quota["nominalQuota"]) for quota in quotas if quota["name"] == device)
