@@ -8,7 +8,7 @@ vars:
   zone: us-central1-c
   authorized_cidr: 203.0.113.7/32  # where Terraform and kubectl run
   reservation: example-reservation
-  cubes: 1  # of 61 chips each
+  cubes: 1  # of 64 chips each
 
 deployment_groups:
 - group: foundation

@@ -87,7 +87,7 @@ def cycles(blueprint: Blueprint) -> Iterator[Diagnostic]:
 
 def unknown_validators(blueprint: Blueprint) -> Iterator[Diagnostic]:
     for validator in blueprint.validators:
-        if validator.name not in VALIDATORS:
+        if validator.name not in VALIDATORS and not validator.skip:
             advice = did_you_mean(validator.name, VALIDATORS, "remove it")
             yield warning("unknown-validator", f'there is no validator "{validator.name}"', validator.span, help=advice)
 

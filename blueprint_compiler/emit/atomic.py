@@ -20,6 +20,8 @@ from typing import Any
 from .module_files import File
 from .record import MANIFEST, read_record
 
+_INTERIM = ".bpc/interim"
+
 
 @contextmanager
 def locked(directory: Path) -> Iterator[None]:
@@ -39,13 +41,16 @@ def locked(directory: Path) -> Iterator[None]:
         os.close(handle)
 
 
+def discard_leftovers(folder: Path, generated: set[str]) -> None:
+    """Clear up after a build that was killed."""
+    for leftover in folder.parent.glob(f".{folder.name}.bpc-*"):
+        _discard(leftover, generated)
+
+
 def apply_changes(folder: Path, changes: dict[str, File], obsolete: list[str], manifest: File, interim: File) -> None:
     changes = {**changes, MANIFEST: manifest}  # last, so that it never speaks of files that are not there yet
     _check_writable(folder, [*changes, *obsolete])
-    prefix = f".{folder.name}.bpc-"
-    for leftover in folder.parent.glob(f"{prefix}*"):
-        _discard(leftover, {*changes, *obsolete})
-    spare = folder.with_name(prefix + os.urandom(4).hex())
+    spare = folder.with_name(f".{folder.name}.bpc-{os.urandom(4).hex()}")
     try:
         for name, file in changes.items():
             _write(spare / name, file)
@@ -55,9 +60,9 @@ def apply_changes(folder: Path, changes: dict[str, File], obsolete: list[str], m
             _move_in(folder, spare, changes, obsolete)
             _exchange(spare, folder)
         else:
-            _write(spare / ".bpc/interim", interim)
+            _write(spare / _INTERIM, interim)
             (folder / MANIFEST).parent.mkdir(exist_ok=True)
-            os.replace(spare / ".bpc/interim", folder / MANIFEST)
+            os.replace(spare / _INTERIM, folder / MANIFEST)
             _move_in(spare, folder, changes, obsolete, link=False)
     finally:
         _discard(spare, {*changes, *obsolete})
@@ -132,7 +137,7 @@ def _move_in(source: Path, target: Path, changes: dict[str, File], obsolete: lis
 def _discard(spare: Path, generated: set[str]) -> None:
     """Remove a spare folder, but for any file that exists nowhere else and that bpc did not make."""
     record = read_record(spare, missing_ok=True, damaged_ok=True)
-    generated = generated | set(record.files if record else ()) | {".bpc/interim", ".gitignore"}
+    generated = generated | set(record.files if record else ()) | {MANIFEST, _INTERIM, ".gitignore"}
     for directory, subfolders, names in os.walk(spare, topdown=False) if not spare.is_symlink() else ():
         for path in (Path(directory, name) for name in (*names, *subfolders)):
             with suppress(OSError):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import InputError, listing
 
-from .atomic import apply_changes, locked
+from .atomic import apply_changes, discard_leftovers, locked
 from .module_files import File, read_file
 from .record import MANIFEST, GroupRecord, Record, digest, read_record
 
@@ -38,6 +38,7 @@ def write_folder(folder: Path, record: Record, files: dict[str, File], *, force:
         if from_gcluster:
             owned = dict.fromkeys(_gcluster_files(folder, record), "")
         _check_paths(folder, [*files, *owned, MANIFEST, f"{REPLACED}/file"])
+        discard_leftovers(real, {*files, *owned})
 
         current = {name: read_file(folder / name) for name in {*files, *owned} if (folder / name).is_file()}
         changes = {name: file for name, file in files.items() if current.get(name) != file}
@@ -52,7 +53,7 @@ def write_folder(folder: Path, record: Record, files: dict[str, File], *, force:
             _check_state(folder, earlier, record, from_gcluster)
             if foreign and not from_gcluster:
                 shown = listing([*(str(folder / name) for name in foreign[:5]), *(["others"] if foreign[5:] else [])])
-                advice = f"move your changes into the blueprint or a file of your own; --force overwrites, keeping copies in {REPLACED}"
+                advice = "move your changes to the blueprint or a file of your own; --force overwrites, keeping copies"
                 raise InputError(f"bpc would overwrite what it did not write: {shown}", help=advice)
 
         changes |= {f"{REPLACED}/{name}.{digest(current[name].content)[:8]}": current[name] for name in foreign}

@@ -141,7 +141,8 @@ class _Files:
             if not given.known and not has_errors(self._report) and not self._installer.blueprint.options.shared:
                 message = "Terraform cannot render Jinja2, so these variables must be known before apply"
                 self._report.append(error("template-invalid", message, given.span, help="use a .tftpl template"))
-            # Terraform's map(any) would turn numbers into text, so they are taken as they were written.
+            # Terraform's maps turn numbers into text, which Jinja2 would not turn back for arithmetic.
+            variables |= {name: int(text) for name, text in (defaults or {}).items() if text.isdigit()}
             variables |= self._installer.written["kueue"].get("config_template_vars") or {}
             rendering = render_jinja(source, variables, given.span, self._report) if given.known else None
         elif source.name.endswith(".tftpl") or given.value:
