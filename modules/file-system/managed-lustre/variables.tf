@@ -17,16 +17,22 @@ variable "gke_support_enabled" {
   nullable    = false
 }
 
-# tflint-ignore: terraform_unused_declarations
 variable "import_gcs_bucket_uri" {
-  description = "Not supported: Terraform has no resource for an import. Run `gcloud lustre instances import-data` once the instance exists."
+  description = "A `gs://` location whose objects are imported into the root of the new file system, once. Managed Lustre's service agent must be able to read it."
   type        = string
   default     = null
 
   validation {
-    condition     = var.import_gcs_bucket_uri == null
-    error_message = "Terraform has no resource that imports a bucket into Lustre. Remove import_gcs_bucket_uri, and after deploying run: gcloud lustre instances import-data ${coalesce(var.name, "INSTANCE")} --project=${var.project_id} --location=${var.zone} --gcs-path-uri=${coalesce(var.import_gcs_bucket_uri, "URI")}"
+    condition     = var.import_gcs_bucket_uri == null || can(regex("^gs://[a-z0-9]", var.import_gcs_bucket_uri))
+    error_message = "import_gcs_bucket_uri is not a Cloud Storage location. Write it as gs://BUCKET/ or gs://BUCKET/FOLDER/."
   }
+}
+
+variable "import_job_image" {
+  description = "The image, with `gcloud` in it, of the Cloud Run job that starts the import."
+  type        = string
+  default     = "gcr.io/google.com/cloudsdktool/google-cloud-cli:560.0.0-stable"
+  nullable    = false
 }
 
 variable "kms_key" {

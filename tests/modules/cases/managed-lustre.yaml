@@ -29,10 +29,13 @@ accepted:
   settings: {name: null, kms_key: ""}
   resources:
     google_lustre_instance.this: {kms_key: null}
-
+- name: import
+  settings: {import_gcs_bucket_uri: "gs://data/", import_job_image: "example.com/gcloud:1"}
+  resources:
+    google_cloud_run_v2_job.import[0]: {location: us-central1}
 rejected:
-- settings: {import_gcs_bucket_uri: "gs://data"}
-  message: gcloud lustre instances import-data scratch --project=test-project --location=us-central1-c --gcs-path-uri=gs://data
+- settings: {import_gcs_bucket_uri: data}
+  message: not a Cloud Storage location
 - {settings: {network_id: net}, message: network_id must look like}
 - {settings: {network_self_link: global/networks/other}, message: name different networks}
 - {settings: {private_vpc_connection_peering: ""}, message: Add a private-service-access module}
