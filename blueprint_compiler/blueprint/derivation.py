@@ -94,11 +94,11 @@ def derive_from_flags(blueprint: Blueprint, catalog: Catalog) -> None:
 
 def _derive_slicing(blueprint: Blueprint, installers: list[ModuleSpec], catalog: Catalog) -> None:
     flag = _variable(blueprint, SLICING_FLAG)
+    mode = Scalar("PROVISION_ONLY", flag.span, "PROVISION_ONLY")
     machines = {pool: machine_of(blueprint, pool, catalog) for pool in blueprint.of_kind("gke-node-pool")}
     pools = [pool for pool, machine in machines.items() if machine is None or machine.supports_dynamic_slicing]
     for pool in pools:
         for policy in policies_of(blueprint, pool):
-            mode = Scalar("PROVISION_ONLY", flag.span, "PROVISION_ONLY")
             _default(blueprint, policy, "workload_policy", "accelerator_topology_mode", mode)
 
     # Among several clusters, the flag is for those that have such pools.
@@ -110,17 +110,12 @@ def _derive_slicing(blueprint: Blueprint, installers: list[ModuleSpec], catalog:
         if sliceable and _cluster_of(installer) not in sliceable:
             continue
         _default(blueprint, installer, "kueue", SLICING_FLAG, flag)
-        pool = next((pool for pool in pools if _cluster_of(pool) == _cluster_of(installer)), None)
-        if pool and not installer.built_in:  # Toolkit's module insists on being told
-            mode = Scalar("PROVISION_ONLY", flag.span, "PROVISION_ONLY")
+        own = [
+            pool for pool in pools if _cluster_of(pool) == _cluster_of(installer) and "machine_type" in pool.settings
+        ]
+        if own and not installer.built_in:  # Toolkit's module insists on being told
             _default(blueprint, installer, "kueue", "accelerator_topology_mode", mode)
-            _default(
-                blueprint,
-                installer,
-                "kueue",
-                "machine_type",
-                pool.settings.get("machine_type", Scalar(None, flag.span)),
-            )
+            _default(blueprint, installer, "kueue", "machine_type", own[0].settings["machine_type"])
 
 
 def _cluster_of(module: ModuleSpec) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from blueprint_compiler import hcl
 from blueprint_compiler.diagnostics import Diagnostic, Span, error
 
 from .model import Blueprint
-from .nodes import Entries, Formula, Scalar, call, entries_of, traversal
+from .nodes import Entries, Formula, Node, Scalar, call, entries_of, traversal
 
 _MAX_LABELS = 64
 _CHARACTERS = "at most 63 lower-case letters, digits, _ and -"
@@ -23,11 +23,11 @@ def add_default_labels(blueprint: Blueprint, report: list[Diagnostic]) -> None:
         if not blueprint.options.shared:
             advice = 'add "deployment_name" under vars, or pass --vars deployment_name=NAME'
             report.append(error("blank-variable", 'the variable "deployment_name" is required', span, help=advice))
-    defaults = {
+    defaults: dict[str, Node] = {
         "ghpc_blueprint": Scalar(blueprint.name, span, blueprint.name),
         "ghpc_deployment": Formula(traversal("var", "deployment_name"), span),
     }
-    base = Entries(dict(defaults), span, dict.fromkeys(defaults, span))
+    base = Entries(defaults, span, dict.fromkeys(defaults, span))
     given = variables.nodes.get("labels")
     if given is None:
         variables.nodes["labels"] = base

@@ -31,7 +31,7 @@ class Machine(NamedTuple):
     name: str
     device: str | None = None  # the Kubernetes resource of its built-in accelerators
     accelerator: str | None = None  # None on a TPU that only its name identifies
-    count: int = 0
+    count: int = 0  # type: ignore[assignment]  # chips or GPUs; hides tuple.count
     vcpus: int | None = None
     memory_gib: float | None = None
     tpu: TpuGeneration | None = None

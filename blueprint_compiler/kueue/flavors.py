@@ -96,7 +96,7 @@ def _flavors_of(
         quotas = _autoprovisioned_quotas(cluster, limit, covered, [*sliced, *queued])
         machines = limit.setting.module.blueprint.catalog.accelerator_machines()
         arm = any(machine.accelerator == accelerator and machine.architecture == "arm64" for machine in machines)
-        tolerated = (device, labels.ARCHITECTURE) if arm else (device,)
+        tolerated: tuple[str, ...] = (device, labels.ARCHITECTURE) if arm else (device,)
         yield Flavor(f"{accelerator}-auto", quotas, device, selector, tolerated, tuple(covered))
         pools = queued
 

@@ -66,7 +66,8 @@ def test_an_unreachable_repository_is_the_environments_failure(bpc, tmp_path):
 
 
 def test_a_local_module_travels_with_those_that_it_calls(bpc, tmp_path):
-    wrapper = 'variable "n" {}\nmodule "inner" {\n  source = "../probe"\n  size = var.n\n}\noutput "o" { value = module.inner.twice }'
+    wrapper = 'variable "n" {}\nmodule "inner" {\n  source = "../probe"\n  size = var.n\n}\n'
+    wrapper += 'output "o" { value = module.inner.twice }'
     write(tmp_path / "wrapper/main.tf", wrapper)
     write(tmp_path / "wrapper/terraform.tfstate", "{}")
     path = probes(tmp_path, "- {id: w, source: ./wrapper, settings: {n: $(vars.count)}}", "count: 21")

@@ -25,7 +25,8 @@ OUTPUTS = {
     "project/service-account": {"service_account_email": "terraform_data.this.id"},
     "scheduler/gke-cluster": {"cluster_id": "terraform_data.this.id"},
     "compute/resource-policy": {
-        "placement_policy": '{ type = "COMPACT", name = var.name, tpu_topology = var.workload_policy.accelerator_topology }',
+        "placement_policy": '{ type = "COMPACT", name = var.name, '
+        "tpu_topology = var.workload_policy.accelerator_topology }",
         "accelerator_topology_mode": "try(var.workload_policy.accelerator_topology_mode, null)",
     },
 }
