@@ -2,9 +2,10 @@
 PYTHON ?= python3
 UV := .bootstrap/bin/uv
 BIN := .venv/bin
+SHARED ?= ../shared
 READY := .venv/ready
 
-.PHONY: example test tools check docs bench wheel clean
+.PHONY: example test tools check docs bench corpus wheel clean
 
 example: $(READY)
 	$(BIN)/bpc build examples/dynamic-slicing.yaml -o out
@@ -24,6 +25,15 @@ check: $(READY)
 docs: $(READY)
 	$(BIN)/python scripts/module_readmes.py
 	$(BIN)/python scripts/rules_doc.py
+
+# BENCH may name another blueprint and its values: make bench BENCH="cluster.yaml -d values.yaml"
+bench: $(READY)
+	$(BIN)/python scripts/bench.py $(BENCH)
+
+# Public blueprints are other people's work, so they and their checker are kept outside the repository, in $(SHARED).
+corpus: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" BPC_TOOLS="$${BPC_TOOL_CACHE:-$$HOME/.cache/bpc-tools}/conda" GOGC=400 \
+		$(BIN)/python $(SHARED)/tools/check_corpus.py --terraform
 
 wheel: $(UV)
 	$(UV) build --wheel

@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Time bpc from a wheel install, as ratios to F: the time of `python -c "import yaml, jsonschema"`.
+
+Each figure is the median of whole processes. Every run is paired with a run of F, so that a machine whose speed
+drifts moves both.
+"""
+
+import argparse
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+IRONWOOD = ROOT / "tests/cases/ironwood.yaml"
+
+# Reports the peak memory of a command. A child of this script would start out with the script's own.
+MEASURE = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - started, usage.ru_maxrss, file=sys.stdout)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Figure(NamedTuple):
+    seconds: float
+    floor: float
+    megabytes: float
+
+    @property
+    def ratio(self) -> float:
+        return self.seconds / self.floor
+
+
+class Bench:
+    def __init__(self, scratch: Path, uv: str) -> None:
+        self.scratch = scratch
+        self.python, self.bpc = scratch / "venv/bin/python", scratch / "venv/bin/bpc"
+        self.cache = scratch / "cache"
+        self._environment = os.environ | {"BPC_CACHE_DIR": str(self.cache)}
+        for words in (
+            ["build", "--wheel", "--out-dir", scratch, ROOT],
+            ["venv", "--python", sys.executable, scratch / "venv"],
+        ):
+            subprocess.run([uv, "--quiet", *words], check=True)
+        install = [uv, "--quiet", "pip", "install", "--compile-bytecode", "--python", self.python]
+        subprocess.run([*install, *scratch.glob("*.whl")], check=True)
+
+    def once(self, *command: object) -> tuple[float, float]:
+        words = [sys.executable, "-S", "-c", MEASURE, *map(str, command)]
+        done = subprocess.run(words, env=self._environment, cwd=self.scratch, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        seconds, peak = done.stdout.split()[-2:]
+        return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+    def measure(self, runs: int, *command: object, before: Callable[[], object] = time.time) -> Figure:
+        samples = []
+        for _ in range(runs):
+            floor, _ = self.once(self.python, "-c", "import yaml, jsonschema")
+            before()
+            seconds, megabytes = self.once(*command)
+            samples.append((seconds, floor, megabytes))
+        return Figure(*map(statistics.median, zip(*samples, strict=True)))
+
+
+def many_blueprints(folder: Path, number: int) -> Path:
+    folder.mkdir()
+    for index in range(number):
+        text = IRONWOOD.read_text().replace("ironwood", f"fleet-{index}").replace("test-reservation", f"held-{index}")
+        text = text.replace("num_slices: 4", f"num_slices: {index % 16 + 1}").replace(".113.7/", f".113.{index % 250}/")
+        flags = f"  enable_dynamic_slicing_for_tpus: {index % 2 == 1}\n  enable_pathways_for_tpus: {index % 4 > 1}\n"
+        (folder / f"fleet-{index}.yaml").write_text(text.replace("\nvars:\n", f"\nvars:\n{flags}"))
+    return folder
+
+
+def many_modules(path: Path, number: int) -> Path:
+    """Pools, accounts and buckets in turn, around one cluster."""
+    blueprint = yaml.safe_load(IRONWOOD.read_text())
+    modules = blueprint["deployment_groups"][0]["modules"]
+    pool = {"machine_type": "g2-standard-12", "static_node_count": 1, "zones": ["$(vars.zone)"], "auto_upgrade": True}
+    for index in range(number - len(modules)):
+        name = f"part-{index}"
+        source, use, settings = [
+            ("compute/gke-node-pool", ["cluster", "account"], {"name": name, **pool}),
+            ("project/service-account", [], {"name": name, "project_roles": ["logging.logWriter"]}),
+            ("file-system/cloud-storage-bucket", [], {"name_prefix": name}),
+        ][index % 3]
+        modules.append({"id": name, "source": f"modules/{source}", "use": use, "settings": settings})
+    path.write_text(yaml.dump(blueprint, Dumper=type("Dumper", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})))
+    return path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("blueprint", nargs="?", type=Path, default=ROOT / "examples/combined.yaml")
+    parser.add_argument("-d", "--deployment-file", type=Path)
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--uv", default=str(ROOT / ".bootstrap/bin/uv"))
+    arguments = parser.parse_args()
+    given = [arguments.blueprint.resolve()]
+    given += ["-d", arguments.deployment_file.resolve()] if arguments.deployment_file else []
+    runs, few = arguments.runs, max(3, arguments.runs // 3)
+
+    sys.path.insert(0, str(ROOT))
+    from tests.cloud.fleets import write_large_fleet
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        bench = Bench(scratch, arguments.uv)
+        bpc, out = bench.bpc, scratch / "out"
+
+        def show(work: str, figure: Figure, target: str = "") -> Figure:
+            print(f"| {work} | {figure.seconds * 1000:,.0f} ms | {figure.ratio:.2f} F | {figure.megabytes:.0f} MB | {target} |")
+            return figure
+
+        def without(folder: Path) -> Callable[[], object]:
+            return lambda: shutil.rmtree(folder, ignore_errors=True)
+
+        print(f"{arguments.blueprint.name}; Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
+        print("| Work | Median | Ratio | Peak memory | Target |\n|---|---|---|---|---|")
+        lint = show("`lint`", bench.measure(runs, bpc, "lint", *given), "1.5 F, then 0.9 F")
+        show("`lint`, first run", bench.measure(runs, bpc, "lint", *given, before=without(bench.cache)), "1.5 F")
+        build = [bpc, "build", *given, "-o", out]
+        show("`build --emit hcl`", bench.measure(runs, *build, "--emit", "hcl", before=without(out)), "2 F")
+        show("The same, nothing changed", bench.measure(runs, *build, "--emit", "hcl"), "2 F")
+        bench.once(*build)
+        show("`build` through CDKTF, nothing changed", bench.measure(runs, *build), "2 F")
+        bare = show("`import cdktf`", bench.measure(runs, bench.python, "-c", "import cdktf"))
+        show("`build` through CDKTF", bench.measure(runs, *build, before=without(out)), f"{bare.ratio + 2:.2f} F")
+        show("`lint` of 500 blueprints", bench.measure(few, bpc, "lint", many_blueprints(scratch / "many", 500)), "45 F")
+        for verb, *flags in (["lint"], ["build", "-o", out, "--emit", "hcl"]):
+            small, large = (
+                bench.measure(few, bpc, verb, many_modules(scratch / f"{size}.yaml", size), *flags, before=without(out))
+                for size in (100, 1000)
+            )
+            growth = f"12 times; is {large.ratio / small.ratio:.1f} in time, {large.megabytes / small.megabytes:.1f} in memory"
+            show(f"`{verb}` of 100 modules", small)
+            show(f"`{verb}` of 1,000 modules", large, growth)
+        nodes, slices = write_large_fleet(scratch)
+        doctor = [bpc, "doctor", "--nodes", nodes, "--slices", slices]
+        show("`doctor` on 2,304 nodes", bench.measure(few, *doctor), "about a second")
+        print(f"\nF was {lint.floor * 1000:.0f} ms.")
+
+
+if __name__ == "__main__":
+    main()
