@@ -19,7 +19,7 @@ MAX_VALUES = 500_000  # with aliases expanded; a long string counts as one for e
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _CURLY = "\u201c\u201d\u2018\u2019\u201e"
-_NO_BREAK_SPACE = "\u00a0"
+_INVISIBLE = "\u00a0\u2007\u202f\u3000\u200b\u2060\ufeff"  # spaces to the eye, or nothing at all, but text to YAML
 
 
 class _Refusal(Exception):
@@ -118,6 +118,10 @@ class _Reader:
             message = "curly quotes are not quotes to YAML, so they would be part of the value"
             self._report.append(error("smart-quotes", message, span, help="use straight quotes", fix=fix))
             return Broken(span)
+        if not text.isascii() and (stray := _stray_character(text)):
+            tidy = text.strip(_INVISIBLE + " ")
+            sure = span.line == span.end_line and re.fullmatch(r"\w[\w./-]*", tidy)
+            raise _Refusal(_invisible(stray, span, Edit(span, tidy) if sure and text[0] == tidy[0] else None))
         return Scalar(typed(text), span, text)
 
     def _binary(self, text: str, span: Span) -> Node:
@@ -174,8 +178,6 @@ class _Reader:
             raise _Refusal(error("yaml-syntax", "a list or map cannot be a key", key.span, help=advice))
         if not isinstance(key, Scalar) or key.value is None:
             return None
-        if key.text.startswith(_NO_BREAK_SPACE):
-            raise _Refusal(_no_break_space(key.span))
         return key.text
 
     def _duplicate(self, name: str, again: Span, first: Span) -> None:
@@ -184,18 +186,40 @@ class _Reader:
         self._report.append(make("duplicate-key", message, again, related=related, help="keep one of them"))
 
 
-def _no_break_space(span: Span) -> Diagnostic:
-    message = "this line has a no-break space (U+00A0) where YAML needs an ordinary one"
-    return error("yaml-syntax", message, span, help="replace no-break spaces, which come from web pages, with spaces")
+def _stray_character(text: str) -> str | None:
+    """An invisible character in unquoted text that stands for YAML's own spacing, or clings to a single word."""
+    found = re.search(rf"(?:^-?|:)([{_INVISIBLE}])", text)
+    if found is None and " " not in text:
+        found = re.search(rf"([{_INVISIBLE}])(?:$|#)", text)
+    return found[1] if found else None
+
+
+def _invisible(character: str, span: Span, fix: Edit | None = None) -> Diagnostic:
+    from unicodedata import name
+
+    message = f"the invisible character U+{ord(character):04X} ({name(character).lower()}) is text to YAML, not spacing"
+    advice = "it comes with text copied from a web page or a document: delete it, or type a space in its place"
+    return error("yaml-syntax", message, span, help=advice, fix=fix)
+
+
+def _suspect_lines(source: Source, spans: list[Span]) -> list[int]:
+    """The lines that the parser names, and the one before each that is neither blank nor a comment."""
+    lines = source.text.split("\n")
+    numbers = []
+    for span in spans:
+        above = range(min(span.line - 1, len(lines)), 0, -1)
+        numbers += [span.line, next((n for n in above if lines[n - 1].partition("#")[0].strip(" \t")), span.line)]
+    return list(dict.fromkeys(numbers))
 
 
 def _syntax_error(source: Source, failure: yaml.MarkedYAMLError) -> Diagnostic:
     """The parser's complaint, or the likelier cause where the lines around it show one."""
     marks = [mark for mark in (failure.problem_mark, failure.context_mark) if mark]
     spans = [Span(source, m.line + 1, m.column + 1, m.line + 1, m.column + 2) for m in marks] or [source.start()]
-    for number in dict.fromkeys(n for span in spans for n in (span.line, span.line - 1)):
+    for number in _suspect_lines(source, spans):
         line = source.line(number)
-        if found := re.match(r"[ -]*(\t)|(<<<<<<<|=======$|>>>>>>>)|[^#]*?(\u00a0)|[^#]*?([\u201c\u2018])", line):
+        causes = rf"[ -]*(\t)|(<<<<<<<|=======$|>>>>>>>)|[^#]*?([{_INVISIBLE}])|(```|~~~)|[^#]*?([\u201c\u2018])"
+        if found := re.match(causes, line):
             column = found.start(found.lastindex or 0) + 1
             at = Span(source, number, column, number, column + 1)
             if found[1]:
@@ -203,7 +227,9 @@ def _syntax_error(source: Source, failure: yaml.MarkedYAMLError) -> Diagnostic:
             if found[2]:
                 return error("yaml-syntax", "the file has a merge conflict marker", at, help="resolve the conflict")
             if found[3]:
-                return _no_break_space(at)
+                return _invisible(found[3], at)
+            if found[4]:
+                return error("yaml-syntax", "this is a Markdown code fence, not YAML", at, help="delete both fences")
             return error("smart-quotes", "curly quotes are not quotes to YAML", at, help="use straight quotes")
     advice = "check the indentation here, and put text that holds `: ` or starts with punctuation in quotes"
     if "flow" in (failure.context or ""):

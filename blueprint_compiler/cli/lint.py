@@ -22,6 +22,9 @@ bpc lint cluster.yaml -d production.yaml --strict
 bpc lint --fix --diff"""
 
 _FEWEST_FOR_PROGRESS = 10
+_NOTHING = """\
+Checked nothing: no blueprint is among these files or uses them.
+  help: give a deployment file as `bpc lint BLUEPRINT -d FILE`, or pair the two in bpc.toml"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--fix", action="store_true", help="make the edits that are sure, and report what is left")
     parser.add_argument("--diff", action="store_true", help="print what --fix would change, and change nothing")
+    parser.add_argument(
+        "--changed", action="store_true", help="the paths are a commit's files: say nothing about the unrelated ones"
+    )
     parser.add_argument("--fetch", action="store_true", help="fetch modules from git, so that they are checked too")
 
 
@@ -38,7 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.diff and arguments.format != "text":
         raise UsageError(f"--diff prints a patch, not {arguments.format}", help="leave out --format or --diff")
     options = options_from(arguments, fetch=arguments.fetch)
-    lint = Lint(arguments.paths or [Path()], options, _show_progress if sys.stderr.isatty() else None)
+    progress = _show_progress if sys.stderr.isatty() else None
+    lint = Lint(arguments.paths or [Path()], options, changed=arguments.changed, progress=progress)
     if arguments.fix or arguments.diff:
         lint.fix()
     found = lint.diagnostics()
@@ -51,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     print_findings(found, arguments.format)
     if lint.revisions:
         say(f"Made {_edits(lint)}.")
-    if arguments.format in ("text", "github"):
+    if arguments.format in ("text", "github") and (lint.targets or found or not arguments.changed):
         say(_summary(lint, found, fixing=arguments.fix))
     return int(failed)
 
@@ -80,7 +87,7 @@ def _edits(lint: Lint) -> str:
 
 def _summary(lint: Lint, found: Sequence[Diagnostic], *, fixing: bool) -> str:
     if not lint.targets:
-        return f"Found {text.tally(found)}." if found else "No blueprint is among these files or uses them."
+        return f"Found {text.tally(found)}." if found else _NOTHING
     checked = count(len({target.blueprint for target in lint.targets}), "blueprint")
     if files := {target.deployment_file for target in lint.targets} - {None}:
         checked += f" with {count(len(files), 'deployment file')}"

@@ -13,7 +13,7 @@ from blueprint_compiler.diagnostics import Diagnostic, Source, did_you_mean, err
 
 from .configuration import FILE_NAME, Configurations
 from .dependencies import might_read, overlap, paths_read
-from .recognition import is_blueprint, rough_text
+from .recognition import is_blueprint, is_wreck, rough_text
 from .repository import YAML_SUFFIXES, holds, is_generated, leads_outside, real, root_of, shown, yaml_files
 
 _COMPANION = "-deployment"
@@ -49,7 +49,8 @@ class Finder:
     def __init__(self) -> None:
         self.configurations = Configurations()
 
-    def select(self, paths: Iterable[Path], deployment_file: Path | None = None) -> Selection:
+    def select(self, paths: Iterable[Path], deployment_file: Path | None = None, *, changed: bool = False) -> Selection:
+        """With `changed`, the paths are whatever a commit touched, so a broken file is not presumed a blueprint."""
         targets: list[Target] = []
         others: list[Path] = []
         faults: list[Diagnostic] = []
@@ -64,11 +65,15 @@ class Finder:
                 others += [path] if path.is_dir() and not inside else []
             elif is_generated(path) or self._excluded(path):
                 continue
-            elif not path.is_file() or is_blueprint(path):  # a pipe can be read only once, so it is taken on trust
+            elif not path.is_file() or self._is_blueprint(path):  # a pipe can be read only once: take it on trust
                 targets += self._configured(path) or [Target(path)]
             else:
                 others.append(path)
         targets += self.users_of(others)
+        if not changed:
+            targets += (
+                Target(path) for path in others if path.is_file() and is_wreck(path) and not self.users_of([path])
+            )
         if deployment_file:
             targets = [Target(target.blueprint, deployment_file) for target in targets]
         faults += [fault for target in targets for fault in self.configurations.of(target.blueprint).faults]
@@ -76,7 +81,7 @@ class Finder:
 
     def under(self, folder: Path) -> Iterator[Target]:
         for path in yaml_files(folder, self._excluded):
-            if is_blueprint(path):
+            if self._is_blueprint(path):
                 yield from self.pairings(path)
 
     def pairings(self, blueprint: Path) -> list[Target]:
@@ -105,6 +110,9 @@ class Finder:
         configuration = self.configurations.of(blueprint)
         files = configuration.deployments.get(real(blueprint), ()) if configuration.deployments else ()
         return [Target(blueprint, shown(file)) for file in files]
+
+    def _is_blueprint(self, path: Path) -> bool:
+        return is_blueprint(path) or bool(self._configured(path))
 
     def _excluded(self, path: Path) -> bool:
         return self.configurations.of(path).excludes(path)

@@ -1,10 +1,13 @@
-"""Tells from its text alone, without parsing it, what a file is meant to be. A broken blueprint is still one."""
+"""Tells from its text what a file is meant to be. A broken blueprint is still one, so signs count, not a parse."""
 
 import os
 import re
 from pathlib import Path
 
-from blueprint_compiler.blueprint.text_file import encoding_of, read_content, with_lf
+from blueprint_compiler.blueprint.text_file import encoding_of, read_content, read_source, with_lf
+from blueprint_compiler.blueprint.yaml_reader import read_documents
+
+from .repository import YAML_SUFFIXES
 
 # Documents and templates may hold a blueprint's text without being one.
 _NEVER_BLUEPRINTS = (".md", ".rst", ".j2", ".jinja", ".tftpl", ".tpl", ".tf", ".py", ".sh", ".toml")
@@ -28,14 +31,22 @@ def is_blueprint(path: Path) -> bool:
     if path.suffix.lower() in _NEVER_BLUEPRINTS:
         return False
     text = rough_text(path)
-    if path.stem != "blueprint" and not any(word in text for word in ("blueprint_name", "_groups", "modules")):
+    if not any(word in text for word in ("blueprint_name", "_groups", "modules")):
         return False
     keys = _top_level_keys(text)
     own = keys & {"blueprint_name", "deployment_groups"}
-    if not keys or keys == own:
-        return bool(own) or path.stem == "blueprint"
+    if keys == own:
+        return bool(own)
     signs = len(own) + ("vars" in keys)
     return signs > 1 or (signs == 1 and re.search(_MODULE_LIST, text) is not None)
+
+
+def is_wreck(path: Path) -> bool:
+    """Whether a YAML file is empty or past reading, and so may have been anything. A Helm template is neither."""
+    if not path.name.lower().endswith(YAML_SUFFIXES) or "{{" in rough_text(path):
+        return False
+    source = read_source(path, [])
+    return not (source and read_documents(source, []))
 
 
 def _top_level_keys(text: str) -> set[str]:

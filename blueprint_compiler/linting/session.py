@@ -28,11 +28,13 @@ _DAMAGE = ("yaml-syntax", "duplicate-key")
 class Lint:
     """Making one checks the blueprints; `fix` then revises them in memory."""
 
-    def __init__(self, paths: Iterable[Path], options: Options, progress: Progress | None = None) -> None:
+    def __init__(
+        self, paths: Iterable[Path], options: Options, *, changed: bool = False, progress: Progress | None = None
+    ) -> None:
         self._options = options._replace(untrusted=True)
         self._progress = progress
         self._finder = Finder()
-        self.targets, self._faults = self._finder.select(paths, options.deployment_file)
+        self.targets, self._faults = self._finder.select(paths, options.deployment_file, changed=changed)
         self._reports = self._check(self.targets, {})
         self.revisions: dict[Path, Revision] = {}
 
