@@ -1,0 +1,107 @@
+"""From the planned resources of a built-in module to what a reader needs to know about each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from .kubernetes_objects import object_effects, release_objects
+from .model import Action, Effect
+from .planned import Planned
+from .provider import CLUSTER, is_within
+
+NOT_KNOWN = "a value that decides this is not known here"
+RANGE_IN_USE = "a secondary range changes, which Google Cloud refuses for as long as a cluster uses it"
+AT_CREATION = "this counts only when the resource is created, so the live one stays as it is"
+
+
+def planned_effects(old: Mapping[str, Planned], new: Mapping[str, Planned], changed: Collection[str]) -> list[Effect]:
+    """`changed` names the settings that differ, among which the causes are sought."""
+    gone = [planned for address, planned in old.items() if address not in new and planned.facts.noun]
+    shown = [planned for planned in new.values() if planned.facts.noun]
+    # Where the keys of a resource's instances are unknown in just one version, the instances cannot be paired.
+    unpaired = {_block(p) for p in [*gone, *(p for p in shown if p.action is Action.CREATE)] if "[*]" in p.address}
+    unpaired &= {_block(planned) for planned in gone} & {_block(planned) for planned in shown}
+
+    effects = [_removal(planned, changed, sure=_block(planned) not in unpaired) for planned in gone]
+    for planned in shown:
+        if planned.before:
+            effects += _alterations(planned, planned.before, changed)
+        elif _block(planned) not in unpaired:
+            effects.append(_creation(planned, changed))
+
+    heeded = {name for effect in effects if effect.action is not Action.IGNORED for name in effect.settings}
+    return [e for e in effects if e.action is not Action.IGNORED or (e.settings and not heeded >= set(e.settings))]
+
+
+def _block(planned: Planned) -> str:
+    return re.sub(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]', "", planned.address)
+
+
+def _settings(planned: Planned, paths: list[str], changed: Collection[str]) -> tuple[str, ...]:
+    read = [*planned.settings_read(planned.codes(paths)), *["cluster_id"] * (CLUSTER in paths)]
+    return tuple(name for name in dict.fromkeys(read) if name in changed)
+
+
+def _existence_settings(planned: Planned, changed: Collection[str]) -> tuple[str, ...]:
+    return tuple(name for name in planned.settings_read(planned.repeated_by) if name in changed)
+
+
+def _creation(planned: Planned, changed: Collection[str]) -> Effect:
+    return Effect(Action.CREATE, planned.resource, _existence_settings(planned, changed))
+
+
+def _removal(planned: Planned, changed: Collection[str], *, sure: bool) -> Effect:
+    settings = _existence_settings(planned, changed)
+    if planned.facts.disposable:
+        return Effect(Action.UPDATE, planned.resource, settings, ("it is removed",))
+    if not sure:
+        return Effect(Action.UNKNOWN, planned.resource, settings, (NOT_KNOWN,))
+    return _loss(Action.DESTROY, planned, settings)
+
+
+def _loss(action: Action, before: Planned, settings: tuple[str, ...]) -> Effect:
+    facts, resource = before.facts, before.resource
+    notes = [facts.loss] if facts.loss else []
+    if before.type_name == "helm_release":
+        notes += [e.notes[0] for e in object_effects(release_objects(before) or [], [], ()) if e.action.destroys]
+    refusal = f"the {facts.noun} has deletion protection; turn that off in an apply of its own first"
+    return Effect(action, resource, settings, tuple(notes), (refusal,) if before[facts.guard] is True else ())
+
+
+def _alterations(planned: Planned, before: Planned, changed: Collection[str]) -> Iterator[Effect]:
+    action = planned.action
+    settings = _settings(planned, planned.paths(action), changed) if action else ()
+    if action is Action.REPLACE:
+        loss = _loss(action, before, settings)
+        yield (
+            loss._replace(notes=("whatever is in the cluster goes with it",))
+            if CLUSTER in planned.paths(action)
+            else loss
+        )
+        return
+    if action is Action.UNKNOWN:
+        yield Effect(action, before.resource, settings, (NOT_KNOWN,))
+    if updated := planned.paths(Action.UPDATE):
+        yield from _updates(planned, before, updated, _settings(planned, updated, changed))
+    if ignored := planned.paths(Action.IGNORED):
+        yield Effect(Action.IGNORED, planned.resource, _settings(planned, ignored, changed), (AT_CREATION,))
+
+
+def _updates(planned: Planned, before: Planned, paths: list[str], settings: tuple[str, ...]) -> Iterator[Effect]:
+    resource = planned.resource
+    if planned.type_name == "helm_release" and "values" in paths:
+        old, new = release_objects(before), release_objects(planned)
+        if old is not None and new is not None:
+            yield from object_effects(old, new, settings, resource)
+            if paths == ["values"]:
+                return
+    notes = planned.remarks
+    if any(is_within(path, "secondary_ip_range") for path in paths) and not _ranges(before) <= _ranges(planned):
+        notes.append(RANGE_IN_USE)
+    yield Effect(Action.UPDATE, resource, settings, tuple(notes))
+
+
+def _ranges(subnet: Planned) -> set[tuple[str, str]]:
+    blocks = {path.rpartition(".")[0] for path in subnet.arguments if path.startswith("secondary_ip_range[")}
+    return {(str(subnet[f"{block}.range_name"]), str(subnet[f"{block}.ip_cidr_range"])) for block in blocks}

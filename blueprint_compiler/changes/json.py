@@ -1,0 +1,46 @@
+"""The report for programs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from .model import Cause, Change, Report
+from .provider import assumed_release
+from .wording import subject
+
+
+def render(reports: Sequence[Report]) -> str:
+    document = {
+        "changes": [_change(change, report) for report in reports for change in report.changes],
+        "notices": [
+            {"blueprint": report.blueprint, "kind": notice.kind, "message": notice.message}
+            for report in reports
+            for notice in report.notices
+        ],
+        "may_destroy": any(report.may_destroy for report in reports),
+        "provider": assumed_release(),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _change(change: Change, report: Report) -> dict[str, Any]:
+    chips = change.chips
+    return {
+        "module": change.module,
+        "action": change.action,
+        "blueprint": report.blueprint,
+        "summary": subject(change),
+        "resources": [resource._asdict() for resource in change.resources],
+        "chips": chips.count if chips else None,
+        "reserved": bool(chips and chips.reserved),
+        "causes": [_cause(cause) for cause in change.causes],
+        "notes": change.notes,
+        "refusals": change.refusals,
+    }
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
+    file, line = (cause.span.source.name, cause.span.line) if cause.span else (None, None)
+    return {"setting": cause.setting, "change": cause.change, "file": file, "line": line}

@@ -1,0 +1,135 @@
+"""Compares the Kubernetes objects of two versions. Only Kueue's values are quoted, since others may be secrets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import yaml
+
+from blueprint_compiler import hcl
+from blueprint_compiler.blueprint.nodes import plain
+from blueprint_compiler.blueprint.yaml_reader import read_documents
+from blueprint_compiler.diagnostics import Source, listing
+
+from .model import Action, Effect, Resource
+from .planned import Planned
+from .terms import readable
+
+Object: TypeAlias = dict[str, Any]
+
+_MOST_FIELDS = 4
+_HOLDS_DATA = {
+    "CustomResourceDefinition": "every object of that kind is deleted with it",
+    "Namespace": "everything in it is deleted with it",
+    "PersistentVolume": "the storage behind it stays only if its reclaim policy is Retain",
+    "PersistentVolumeClaim": "its data stays only if the reclaim policy of its volume is Retain",
+    "StatefulSet": "its pods are deleted with it",
+}
+_IMMUTABLE = {
+    "AdmissionCheck": ("controllerName",),
+    "LocalQueue": ("clusterQueue",),
+    "PersistentVolumeClaim": ("accessModes", "storageClassName", "volumeName"),
+    "Topology": ("levels",),
+}
+_IMMUTABLE_WITH_TOPOLOGY = ("nodeLabels", "tolerations", "topologyName")
+
+
+def release_objects(release: Planned) -> list[Object] | None:
+    """What a release of bpc's own chart installs. None for any other chart, or if the text is not known."""
+    values = release["values"]
+    if not hcl.is_known(values) or not values or not str(release["chart"]).endswith("/chart"):
+        return None
+    # yamlencode wrote this, so it has no alias. The manifests in it are the user's, and get the careful reader.
+    texts = yaml.load(values[0], getattr(yaml, "CSafeLoader", yaml.SafeLoader))["manifests"]
+    objects: list[Object] = []
+    for text in texts:
+        documents = read_documents(Source("", text or ""), [], kubernetes=True)
+        if documents is None:
+            return None
+        for data in map(plain, documents):
+            listed = _at(data, "items") if str(_at(data, "kind")).endswith("List") else None
+            objects += [item for item in (listed if isinstance(listed, list) else [data]) if isinstance(item, dict)]
+    return objects
+
+
+def object_effects(
+    old: list[Object], new: list[Object], settings: tuple[str, ...], holder: Resource | None = None
+) -> Iterator[Effect]:
+    """`holder` is what installs the objects, which is updated for all but a loss of data."""
+    before, after = ({_identity(found): found for found in side} for side in (old, new))
+    notes: list[str] = []
+    refusals: list[str] = []
+    for identity, found in before.items():
+        kind, title = identity[0], _title(identity)
+        if identity not in after and kind in _HOLDS_DATA:
+            resource = Resource(kind, readable(identity[2]))
+            yield Effect(Action.DESTROY, resource, settings, (f"{title} is deleted: {_HOLDS_DATA[kind]}",))
+        elif identity not in after:
+            notes.append(f"{title} is removed")
+        elif found != after[identity]:
+            notes += (f"{title}: {difference}" for difference in _differences(found, after[identity]))
+            if fields := _immutable_changes(found, after[identity]):
+                refusals.append(f"{listing(fields)} of {title} cannot be changed; give the object a new name")
+    notes += (f"{_title(identity)} is added" for identity in after if identity not in before)
+    if notes and holder:
+        yield Effect(Action.UPDATE, holder, settings, tuple(notes), tuple(refusals))
+
+
+def _at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _identity(found: Object) -> tuple[str, str, str]:
+    namespace = _at(found, "metadata", "namespace") or "default"
+    return str(found.get("kind")), str(namespace), str(_at(found, "metadata", "name"))
+
+
+def _title(identity: tuple[str, str, str]) -> str:
+    kind, namespace, name = identity
+    return readable(f"{kind} {name}" if namespace == "default" else f"{kind} {namespace}/{name}")
+
+
+def _immutable_changes(old: Object, new: Object) -> list[str]:
+    kind = str(old.get("kind"))
+    with_topology = kind == "ResourceFlavor" and _at(old, "spec", "topologyName")
+    fields = _IMMUTABLE_WITH_TOPOLOGY if with_topology else _IMMUTABLE.get(kind, ())
+    return [f"spec.{name}" for name in fields if (_at(old, "spec", name) or None) != (_at(new, "spec", name) or None)]
+
+
+def _differences(old: Object, new: Object) -> list[str]:
+    quotas = []
+    fields = list(_changed_fields(old, new, ""))
+    if old.get("kind") == "ClusterQueue":
+        before, after = _quotas(old), _quotas(new)
+        for key in dict.fromkeys([*before, *after]):
+            was, now = before.get(key), after.get(key)
+            if was != now and {was, now} != {None, "0"}:
+                quotas.append(f"{key[1]} quota of {key[0]}: {was or 'none'} -> {now or 'none'}")
+        fields = [field for field in fields if not (quotas and field.startswith("spec.resourceGroups"))]
+    more = [f"{len(fields) - _MOST_FIELDS} more"] if len(fields) > _MOST_FIELDS else []
+    verb = "change" if len(fields) > 1 else "changes"
+    return quotas + ([f"{listing(fields[:_MOST_FIELDS] + more)} {verb}"] if fields else [])
+
+
+def _changed_fields(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in dict.fromkeys([*old, *new]):
+            yield from _changed_fields(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+    elif old != new:
+        yield path
+
+
+def _quotas(queue: Object) -> dict[tuple[str, str], str]:
+    def items(data: Any, *keys: str) -> list[Any]:
+        found = _at(data, *keys)
+        return found if isinstance(found, list) else []
+
+    return {
+        (str(_at(flavor, "name")), str(_at(resource, "name"))): str(_at(resource, "nominalQuota"))
+        for group in items(queue, "spec", "resourceGroups")
+        for flavor in items(group, "flavors")
+        for resource in items(flavor, "resources")
+    }

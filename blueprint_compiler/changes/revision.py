@@ -1,0 +1,116 @@
+"""The files of a git revision, copied out of the object store. The work tree and the index are never touched."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from blueprint_compiler.diagnostics import EnvironmentFailure, UsageError
+
+_LARGEST_FILE = 64 << 20
+_LINK = "120000"
+
+
+class Revision(NamedTuple):
+    name: str  # as the user wrote it
+    work_tree: Path
+    copy: Path
+
+    def then(self, path: Path) -> Path | None:
+        """Where a path of the work tree is in the copy, whether or not anything is there. None if it is outside."""
+        absolute = Path(os.path.abspath(path))
+        placed = Path(os.path.realpath(absolute)) if absolute.is_dir() else _in_real_folder(absolute)
+        return self.copy / placed.relative_to(self.work_tree) if placed.is_relative_to(self.work_tree) else None
+
+    def now(self, path: Path) -> Path:
+        """The reverse, from the working directory."""
+        return Path(os.path.relpath(self.work_tree / path.relative_to(self.copy)))
+
+
+class _Entry(NamedTuple):
+    mode: str
+    blob: str
+    path: PurePosixPath
+
+
+def _in_real_folder(path: Path) -> Path:
+    return Path(os.path.realpath(path.parent), path.name)
+
+
+@contextmanager
+def checked_out(name: str, near: Path) -> Iterator[Revision]:
+    """A temporary copy of a revision of the repository that holds `near`, which need not exist."""
+    absolute = Path(os.path.abspath(near))
+    folder = next(each for each in (absolute, *absolute.parents) if each.is_dir())
+    top = _git(folder, "rev-parse", "--show-toplevel")
+    if top.returncode:
+        advice = "give two files instead: bpc diff OLD NEW"
+        raise UsageError(f"--base needs {near} to be in a git repository: {_complaint(top)}", help=advice)
+    work_tree = Path(os.path.realpath(os.fsdecode(top.stdout.removesuffix(b"\n"))))
+    found = _git(work_tree, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{tree}}")
+    if found.returncode:
+        advice = "name a branch, tag or commit; a shallow clone may have to `git fetch` it first"
+        raise UsageError(f'git knows no revision "{name}"', help=advice)
+    with tempfile.TemporaryDirectory(prefix="bpc-diff-") as scratch:
+        copy = Path(os.path.realpath(scratch))
+        _write(work_tree, _entries(work_tree, found.stdout.decode().strip()), copy)
+        (copy / ".git").mkdir()  # marks the top, beyond which a blueprint may not read
+        yield Revision(name, work_tree, copy)
+
+
+def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(["git", *words], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    except FileNotFoundError:
+        raise EnvironmentFailure("--base needs git, which is not on the PATH", help="install git") from None
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+
+
+def _entries(work_tree: Path, tree: str) -> list[_Entry]:
+    """`git archive` would be simpler, but it lets .gitattributes leave files out and rewrite them."""
+    listed = _git(work_tree, "ls-tree", "-r", "-z", "--long", tree)
+    if listed.returncode:
+        raise EnvironmentFailure(f"git cannot list the revision: {_complaint(listed)}")
+    entries = []
+    for record in filter(None, listed.stdout.split(b"\0")):
+        details, _, name = os.fsdecode(record).partition("\t")
+        mode, kind, blob, size = details.split()
+        path = PurePosixPath(name)
+        contained = not path.is_absolute() and not any(part.lower() in ("..", ".git") for part in path.parts)
+        if kind == "blob" and contained and size.isdigit() and int(size) <= _LARGEST_FILE:
+            entries.append(_Entry(mode, blob, path))
+    return entries
+
+
+def _write(work_tree: Path, entries: list[_Entry], copy: Path) -> None:
+    # Every folder is made before any link, and links come last, so that nothing is written through one.
+    for folder in {entry.path.parent for entry in entries}:
+        (copy / folder).mkdir(parents=True, exist_ok=True)
+    with subprocess.Popen(
+        ["git", "cat-file", "--batch"], cwd=work_tree, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as git:
+        assert git.stdin is not None and git.stdout is not None
+        for entry in sorted(entries, key=lambda entry: entry.mode == _LINK):
+            content = _read(entry, git.stdin, git.stdout)
+            if entry.mode == _LINK:
+                with suppress(FileExistsError, ValueError):
+                    os.symlink(os.fsdecode(content), copy / entry.path)
+            else:
+                (copy / entry.path).write_bytes(content)
+
+
+def _read(entry: _Entry, requests: IO[bytes], answers: IO[bytes]) -> bytes:
+    requests.write(f"{entry.blob}\n".encode())
+    requests.flush()
+    header = answers.readline().split()
+    if header[1:2] != [b"blob"]:
+        raise EnvironmentFailure(f"git cannot read the old {entry.path}", help="fetch the revision in full")
+    return answers.read(int(header[2]) + 1)[:-1]

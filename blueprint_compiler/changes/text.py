@@ -1,0 +1,52 @@
+"""The report for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from blueprint_compiler.diagnostics.text import printable
+
+from .model import Action, Cause, Change, Report
+from .wording import basis, headline, sections, shortened, subject
+
+_COLOURS = {Action.DESTROY: "1;31", Action.REPLACE: "1;31", Action.UNKNOWN: "1;33", Action.CREATE: "32"}
+_INDENT = " " * 11
+_WIDTH = 100
+
+
+def render(reports: Sequence[Report], *, colour: bool = False) -> str:
+    changed = [report for report in reports if report.changes or report.notices]
+    if not changed:
+        return "No changes.\n"
+    return "\n".join([*(line for report in changed for line in _report(report, colour)), basis(), ""])
+
+
+def _paint(text: str, code: str | None, colour: bool) -> str:
+    return f"\x1b[{code}m{text}\x1b[0m" if colour and code else text
+
+
+def _report(report: Report, colour: bool) -> Iterator[str]:
+    yield _paint(printable(f"{report.blueprint}: {headline(report)}"), "1;31" if report.may_destroy else "1", colour)
+    yield ""
+    for notice in report.notices:
+        lines = textwrap.wrap(printable(notice.message), _WIDTH, break_long_words=False, break_on_hyphens=False)
+        yield from (_paint(f"! {line}", "1;33", colour) for line in lines)
+        yield ""
+    for title, changes in sections(report):
+        yield _paint(title, "1", colour)
+        for change in changes:
+            action = _paint(f"{change.action:<8}", _COLOURS.get(change.action), colour)
+            yield f"  {action} {printable(f'{change.module}: {subject(change)}')}"
+            yield from (_INDENT + printable(line) for line in _details(change))
+        yield ""
+
+
+def _details(change: Change) -> list[str]:
+    refusals = [f"the apply will fail: {refusal}" for refusal in change.refusals]
+    return [*refusals, *shortened([_cause(cause) for cause in change.causes]), *shortened(change.notes)]
+
+
+def _cause(cause: Cause) -> str:
+    place = f"  ({cause.span.source.name}:{cause.span.line})" if cause.span else ""
+    return f"{cause.setting}: {cause.change}{place}"

@@ -1,0 +1,114 @@
+"""Say what a change to a blueprint destroys, with no credentials and no state.
+
+Compare two blueprints, or the work tree with a git revision. Effective values are compared, so a comment or a moved
+variable is no change. -d and --vars apply to both versions.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from blueprint_compiler.blueprint import Options
+from blueprint_compiler.changes import Report, Version, compare, json, markdown, text
+from blueprint_compiler.changes.revision import checked_out
+from blueprint_compiler.compiler import Compilation, compile_blueprint
+from blueprint_compiler.diagnostics import Diagnostic, InputError, Severity, UsageError, count, in_order
+from blueprint_compiler.diagnostics.text import printable
+from blueprint_compiler.linting import Target, with_policy
+
+from .diff_pairs import History
+from .inputs import add_overrides, options_from
+from .terminal import say, use_colour
+
+EXAMPLE = """\
+bpc diff old.yaml new.yaml
+bpc diff --base origin/main blueprints/ --format markdown --fail-on destroy
+bpc diff cluster.yaml cluster.yaml --old-deployment-file staging.yaml -d production.yaml"""
+
+_Compiled = tuple[str, Compilation | None, Compilation | None]  # a name for the report, the old and the new
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="the old and the new blueprint; with --base, files or folders (default: this folder)",
+    )
+    parser.add_argument("--base", metavar="REV", help="take the old version of each file from this git revision")
+    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text", help="default: text")
+    parser.add_argument(
+        "--fail-on",
+        choices=("destroy",),
+        help="exit with status 1 if anything is destroyed or replaced, or if that cannot be ruled out",
+    )
+    parser.add_argument(
+        "--old-deployment-file", type=Path, metavar="FILE", help="the old version's deployment file, in place of -d"
+    )
+    add_overrides(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = options_from(arguments)._replace(untrusted=True)
+    reports: list[Report] = []
+    errors: list[Diagnostic] = []
+    for name, old, new in (_two_files if arguments.base is None else _since_base)(arguments, options):
+        if faults := _errors(old):
+            say(printable(f"The old {name} has {count(len(faults), 'error')}, such as: {faults[0].message}"))
+        errors += _errors(new)
+        reports.append(compare(name, _version(old), _version(new)))
+    if not reports:
+        say("Compared nothing: no blueprint is among these files or uses them.")
+    if arguments.format == "text":
+        sys.stdout.write(text.render(reports, colour=use_colour(sys.stdout)))
+    else:
+        sys.stdout.write((json if arguments.format == "json" else markdown).render(reports))
+    sys.stdout.flush()
+    if errors:
+        errors = in_order(errors)
+        raise InputError(f"the new version has {count(len(errors), 'error')}", diagnostics=errors)
+    return int(bool(arguments.fail_on) and any(each.may_destroy for each in reports))
+
+
+def _two_files(arguments: argparse.Namespace, options: Options) -> Iterator[_Compiled]:
+    if len(arguments.paths) != 2 or any(path.is_dir() for path in arguments.paths):
+        advice = "write `bpc diff OLD NEW`, or `bpc diff --base REV PATH...`"
+        raise UsageError("bpc diff takes two blueprint files, or --base", help=advice)
+    old = Target(arguments.paths[0], arguments.old_deployment_file or options.deployment_file)
+    new = Target(arguments.paths[1], options.deployment_file)
+    for path in (old.blueprint, old.deployment_file, new.blueprint, new.deployment_file):
+        if path and not os.path.exists(path):
+            raise InputError(f"there is no file {path}", help="check the path")
+    before = compile_blueprint(old.blueprint, old.options(options)._replace(validation_level="IGNORE"))
+    yield _name(new), before, _compile_new(new, options)
+
+
+def _since_base(arguments: argparse.Namespace, options: Options) -> Iterator[_Compiled]:
+    paths = arguments.paths or [Path()]
+    with checked_out(arguments.base, paths[0]) as revision:
+        history = History(revision, options, arguments.old_deployment_file)
+        for old, new in history.pairs(paths):
+            before = history.compile_old(old) if old else None
+            after = _compile_new(new, options) if new else None
+            yield _name(new or old), before, after
+
+
+def _compile_new(target: Target, options: Options) -> Compilation:
+    options = target.options(options)
+    return with_policy(compile_blueprint(target.blueprint, options), options)
+
+
+def _name(target: Target | None) -> str:
+    assert target is not None
+    return f"{target.blueprint} with {target.deployment_file}" if target.deployment_file else str(target.blueprint)
+
+
+def _errors(compilation: Compilation | None) -> list[Diagnostic]:
+    return [found for found in compilation.diagnostics if found.severity is Severity.ERROR] if compilation else []
+
+
+def _version(compilation: Compilation | None) -> Version | None:
+    return Version(compilation.fleet, compilation.installations) if compilation else None
