@@ -25,6 +25,8 @@ check: $(READY)
 docs: $(READY)
 	$(BIN)/python scripts/module_readmes.py
 	$(BIN)/python scripts/rules_doc.py
+	$(BIN)/python scripts/commands_doc.py
+	$(BIN)/bpc schema > schemas/editor.schema.json
 
 # BENCH may name another blueprint and its values: make bench BENCH="cluster.yaml -d values.yaml"
 bench: $(READY)
