@@ -7,14 +7,20 @@ The exit status is 1 if the shape cannot form, the job is blocked, or the cluste
 import argparse
 import gc
 import sys
+from pathlib import Path
 
 from blueprint_compiler.cloud.doctor import json, text
+from blueprint_compiler.cloud.doctor.drift import find_drift
 from blueprint_compiler.cloud.doctor.report import Questions, examine
 from blueprint_compiler.cloud.doctor.saved import read_saved
 from blueprint_compiler.cloud.doctor.snapshot import Snapshot
-from blueprint_compiler.diagnostics import UsageError
+from blueprint_compiler.compiler import compile_blueprint
+from blueprint_compiler.diagnostics import InputError, UsageError, listing
+from blueprint_compiler.fleet import Cluster, Fleet
 from blueprint_compiler.hardware import Topology
+from blueprint_compiler.linting import with_policy
 
+from .inputs import add_overrides, options_from
 from .terminal import use_colour
 
 EXAMPLE = """\
@@ -33,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     asked.add_argument("--num-slices", metavar="N", type=_positive, help="that many of them, for one job (default: 1)")
     asked.add_argument("--job", metavar="NAME", help="what is holding up this JobSet, Job or Workload?")
     asked.add_argument("-n", "--namespace", help="the job's namespace (default: any)")
+    asked.add_argument("--blueprint", metavar="FILE", type=Path, help="where has the cluster drifted from this?")
 
     saved = parser.add_argument_group("saved files, in place of a cluster")
     saved.add_argument("--nodes", metavar="FILE", help="from `kubectl get nodes -o json`; - is standard input")
@@ -44,16 +51,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     live.add_argument("--project", help="the cluster's Google Cloud project")
     live.add_argument("--location", help="its region or zone")
     live.add_argument("--cluster", metavar="NAME", help="its name")
+    add_overrides(parser, validation=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
     questions = Questions(arguments.topology, arguments.num_slices or 1, arguments.job, arguments.namespace)
+    compilation = expected = None
+    if arguments.blueprint:
+        # A blueprint that breaks a rule can still be the one that was deployed.
+        compilation = compile_blueprint(
+            arguments.blueprint, options_from(arguments)._replace(validation_level="IGNORE")
+        )
+        expected = _described(compilation.checked(), arguments.cluster)
     gc.disable()  # a large fleet is a million objects with no cycles, and scanning them doubles the time
     try:
-        report = examine(_snapshot(arguments), questions)
+        report = examine(_snapshot(arguments, expected), questions)
     finally:
         gc.enable()
+    if compilation and expected:
+        drift = compilation._replace(diagnostics=find_drift(expected, compilation.installations, report.snapshot))
+        report = report._replace(drift=with_policy(drift, options_from(arguments)).diagnostics)
     as_json = arguments.format == "json"
     sys.stdout.write(json.render(report) if as_json else text.render(report, colour=use_colour(sys.stdout)))
     return 1 if report.says_no else 0
@@ -68,9 +86,12 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         raise UsageError("--num-slices needs --topology")
     if arguments.namespace and not arguments.job:
         raise UsageError("--namespace needs --job")
+    if not arguments.blueprint and (arguments.deployment_file or arguments.vars or arguments.modules_dir):
+        raise UsageError("--deployment-file, --vars and --modules-dir need --blueprint")
     if not _is_saved(arguments):
         return
-    if flag := next((flag for flag in _CONNECTION if getattr(arguments, flag)), None):
+    choosing = ("cluster",) if arguments.blueprint else ()  # it also picks one of a blueprint's clusters
+    if flag := next((flag for flag in _CONNECTION if getattr(arguments, flag) and flag not in choosing), None):
         raise UsageError(
             f"--{flag} names a cluster, and --nodes and --slices stand in for one", help="give one or the other"
         )
@@ -80,7 +101,18 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         raise UsageError("--job needs --slices as well as --nodes, or a live cluster")
 
 
-def _snapshot(arguments: argparse.Namespace) -> Snapshot:
+def _described(fleet: Fleet, name: str | None) -> Cluster:
+    """The blueprint's cluster, or the named one of several."""
+    if not fleet.clusters:
+        raise InputError(f"{fleet.blueprint.path} describes no cluster")
+    matches = [cluster for cluster in fleet.clusters if len(fleet.clusters) == 1 or cluster.name == name]
+    if len(matches) != 1:
+        names = listing((cluster.name or cluster.id for cluster in fleet.clusters), "or")
+        raise UsageError(f"{fleet.blueprint.path} describes several clusters", help=f"pass --cluster with {names}")
+    return matches[0]
+
+
+def _snapshot(arguments: argparse.Namespace, expected: Cluster | None) -> Snapshot:
     if _is_saved(arguments):
         return read_saved(arguments.nodes, arguments.slices)
 
@@ -88,6 +120,12 @@ def _snapshot(arguments: argparse.Namespace) -> Snapshot:
     from blueprint_compiler.jobs.cluster_access import connect
 
     connection = connect(**{flag: getattr(arguments, flag) for flag in _CONNECTION})
+    by_default = not (arguments.context or arguments.cluster)
+    if by_default and expected and expected.name and connection.name and connection.name.cluster != expected.name:
+        raise UsageError(
+            f'the current context is cluster "{connection.name.cluster}", not the blueprint\'s "{expected.name}"',
+            help=f"pass --cluster {expected.name} --location {expected.location} --project {expected.project}",
+        )
     namespace = arguments.namespace or connection.namespace or "default"
     return read_live(connection, job_namespace=namespace if arguments.job else None)
 

@@ -37,6 +37,10 @@ class NoAnswer(Exception):
     def api_is_off(self) -> bool:
         return self.reason in ("SERVICE_DISABLED", "accessNotConfigured")
 
+    @property
+    def is_about_quota_project(self) -> bool:
+        return self.reason == "USER_PROJECT_DENIED"
+
 
 def path(*steps: str) -> str:
     """A URL path in which a user's text cannot reach into the steps around it."""
@@ -57,12 +61,15 @@ class Google:
     def find(self, api: str, resource: str) -> Record | None:
         """None if there is no such resource."""
         try:
-            return self.get(api, resource)
+            found = self.get(api, resource)
         except NoAnswer as refusal:
             # Compute answers 400 to a name that nothing could have, and to a zone or region that it does not know.
             if refusal.code == 404 or (refusal.code == 400 and refusal.reason in ("invalid", "invalidParameter")):
                 return None
             raise
+        if not found:
+            raise NoAnswer(f"Google's {api} API sent an empty reply")
+        return found
 
     def pages(self, api: str, resource: str, **query: str | int) -> list[Record]:
         found = [self.get(api, resource, **query)]

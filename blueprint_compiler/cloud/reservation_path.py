@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
+
+_FORM = re.compile(
+    r"(?:.*projects/([^/]+)/(?:zones/[^/]+/)?reservations/)?"
+    r"([^/]+)(?:/reservationBlocks/([^/]+)(?:/reservationSubBlocks/([^/]+))?)?"
+)
 
 
 class ReservationPath(NamedTuple):
@@ -14,13 +20,5 @@ class ReservationPath(NamedTuple):
     @classmethod
     def parse(cls, written: str, project: str) -> ReservationPath:
         """Read `[projects/P/[zones/Z/]reservations/]NAME[/reservationBlocks/B[/reservationSubBlocks/S]]`."""
-        steps = written.strip("/").split("/")
-        if len(steps) % 2:
-            steps.insert(0, "reservations")
-        parts = dict(zip(steps[::2], steps[1::2], strict=True))
-        return cls(
-            parts.get("projects", project),
-            parts.get("reservations", written),
-            parts.get("reservationBlocks"),
-            parts.get("reservationSubBlocks"),
-        )
+        found = _FORM.fullmatch(written)
+        return cls(found[1] or project, found[2], found[3], found[4]) if found else cls(project, written)

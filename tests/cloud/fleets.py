@@ -31,7 +31,10 @@ class Cube:
 
     def _host(self, position, block, version, shapes):
         labels = {POOL: self.pool, TPU_MODEL: "tpu7x", BLOCK: block}
-        labels |= {GKE + "gke-accelerator-topology-mode": "PROVISION_ONLY", GKE + "reservation-name": "held"}
+        labels |= {
+            GKE + "gke-accelerator-topology-mode": "PROVISION_ONLY",
+            GKE + "reservation-name": "test-reservation",
+        }
         labels |= {"node.kubernetes.io/instance-type": "tpu7x-standard-4t", "blueprint-compiler/capacity": "reserved"}
         for shape in shapes:
             labels[partition_label(shape)] = self.id(shape, position // HOSTS_IN_PARTITION[shape])

@@ -133,7 +133,7 @@ def test_a_whole_pod_is_read_without_any_client_library(tmp_path):
     assert done.returncode == 0
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "blueprint_compiler" in imported
-    assert not imported & {"kubernetes", "google", "requests", "urllib3", "grpc", "yaml", "jinja2"}
+    assert not imported & {"kubernetes", "google", "requests", "urllib3", "grpc"}
     totals = json.loads(done.stdout)["partitions"]
     assert totals["4x4x4"] == {"total": 144, "free": 54, "in_use": 84, "states": {"HEALTHY": 138, "UNHEALTHY": 6}}
     assert totals["2x2x1"]["total"] == 2304

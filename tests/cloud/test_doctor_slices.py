@@ -79,7 +79,7 @@ def test_the_causes_of_a_failure_are_found(doctor):
             [fine.id(), far.id()],
             [
                 "its cubes come from different blocks: b and block-a",
-                "its cubes come from different reservations: held and second",
+                "its cubes come from different reservations: second and test-reservation",
             ],
         ),
     }

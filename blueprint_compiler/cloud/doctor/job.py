@@ -13,7 +13,7 @@ from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, Usage
 from blueprint_compiler.hardware import Topology, labels, nearest_topology, topology_fault
 
 from .formation import Formation, can_form
-from .partitions import MACHINE, Layout, unit_of
+from .partitions import MACHINE, Layout, is_sliceable, unit_of
 from .prerequisites import Check, Status
 from .queues import check_slice_controller, checks_of, flavors_of, slice_checks, why_inactive
 from .slices import SliceReport
@@ -39,7 +39,7 @@ class Cause(NamedTuple):
 
 class JobReport(NamedTuple):
     name: str
-    state: str  # blocked, running or finished
+    state: str  # blocked, admitted, finished or unqueued
     cause: Cause | None
     queued: timedelta | None = None  # until Kueue reserved quota, or so far
     forming: timedelta | None = None  # from then until it was admitted, or so far
@@ -61,6 +61,8 @@ def diagnose(name: str, namespace: str | None, evidence: Evidence) -> JobReport:
         return _from_slices(name, namespace, evidence)
     job = _find(name, namespace, snapshot)
     title = f"{text(job, 'kind')} {namespace_of(job)}/{name_of(job)}"
+    if job.get("kind") != "Workload" and not _needs_kueue(job):
+        return JobReport(title, "unqueued", None)
     workloads = snapshot.objects("Workload")
     if isinstance(workloads, Unread):
         if not workloads.absent:
@@ -79,7 +81,7 @@ def diagnose(name: str, namespace: str | None, evidence: Evidence) -> JobReport:
     else:
         causes = _placed(workload, mine, evidence) if reserved.holds else _waiting(workload, evidence)
         cause = next(causes, None)
-        state = "blocked" if cause else "running"
+        state = "blocked" if cause else "admitted"
     queued, forming = _times(workload, finished.since if finished.holds else snapshot.taken)
     settled = finished.holds or condition(workload, "Admitted").holds
     still = None if settled else "forming" if reserved.holds else "queued"
@@ -116,6 +118,16 @@ def _parent(job: Record, snapshot: Snapshot) -> Record:
     return parent or job
 
 
+def _pod_templates(job: Record) -> list[object]:
+    specs = [field(part, "template", "spec") for part in records(job, "spec", "replicatedJobs")] or [job.get("spec")]
+    return [field(spec, "template") for spec in specs]
+
+
+def _needs_kueue(job: Record) -> bool:
+    sliced = any(text(template, "metadata", "annotations", SHAPE_ANNOTATION) for template in _pod_templates(job))
+    return sliced or _QUEUE_LABEL in text_map(job, "metadata", "labels")
+
+
 def _workload_of(job: Record, workloads: Sequence[Record]) -> Record | None:
     uid = text(job, "metadata", "uid")
     owned = [
@@ -129,8 +141,7 @@ def _why_no_workload(job: Record, snapshot: Snapshot) -> Cause:
     if _QUEUE_LABEL not in marks:
         advice = f"submit it again with the label {_QUEUE_LABEL}"
         return Cause("queue", "it names no queue, so Kueue ignores it and nothing creates its Slice", advice)
-    specs = [field(part, "template", "spec") for part in records(job, "spec", "replicatedJobs")] or [job.get("spec")]
-    by_pod = next(filter(None, (text(spec, "template", "spec", "priorityClassName") for spec in specs)), "")
+    by_pod = next(filter(None, (text(pod, "spec", "priorityClassName") for pod in _pod_templates(job))), "")
     kind, wanted = (
         ("WorkloadPriorityClass", marks[_PRIORITY_LABEL]) if _PRIORITY_LABEL in marks else ("PriorityClass", by_pod)
     )
@@ -149,7 +160,8 @@ def _waiting(workload: Record, evidence: Evidence) -> Iterator[Cause]:
         why = condition(workload, "Evicted").message or "spec.active is false"
         yield Cause("queue", f"its Workload is deactivated: {why}", "submit it again, or set spec.active to true")
     yield from _queue_faults(workload, snapshot)
-    yield from _request_faults(workload, snapshot)
+    yield from _shape_faults(workload)
+    yield from _selector_faults(workload, snapshot)
     queue = _cluster_queue(workload, snapshot)
     if queue is not None:
         yield from _quota_faults(workload, queue)
@@ -192,27 +204,33 @@ def _queue_faults(workload: Record, snapshot: Snapshot) -> Iterator[Cause]:
         yield Cause("queue", f"ClusterQueue {target} is not active: {why_inactive(queue)}", advice)
 
 
-def _request_faults(workload: Record, snapshot: Snapshot) -> Iterator[Cause]:
-    slicing = bool(checks_of(_cluster_queue(workload, snapshot) or {}) & slice_checks(snapshot))
-    for pods in pod_sets(workload):
-        shape, fixed = Topology.parse(pods.topology), labels.TPU_TOPOLOGY in pods.selector
-        if not pods.topology:
-            unwired = not fixed or not _has_fixed_pool(snapshot, pods.selector[labels.TPU_TOPOLOGY])
-            if slicing and unwired and pods.selector.get(labels.TPU_ACCELERATOR) == MACHINE.accelerator:
-                advice = f"annotate its pods with {SHAPE_ANNOTATION}, as `bpc job submit` does"
-                yield Cause("job", f'"{pods.name}" asks for TPU 7x chips but not for a slice', advice)
-        elif shape is None:
-            yield Cause("job", f'"{pods.topology}" is not a topology')
+def _shape_faults(workload: Record) -> Iterator[Cause]:
+    """Kueue knows nothing of shapes, so it gives even such a job its hosts."""
+    for written in (pods.topology for pods in pod_sets(workload) if pods.topology):
+        if (shape := Topology.parse(written)) is None:
+            yield Cause("job", f'"{written}" is not a topology')
         elif fault := topology_fault(shape, MACHINE):
             yield Cause("job", f"{shape} is not a valid shape: {fault}", f"use {nearest_topology(shape, MACHINE)}")
-        elif fixed:
+
+
+def _selector_faults(workload: Record, snapshot: Snapshot) -> Iterator[Cause]:
+    slicing = bool(checks_of(_cluster_queue(workload, snapshot) or {}) & slice_checks(snapshot))
+    for pods in pod_sets(workload):
+        fixed = pods.selector.get(labels.TPU_TOPOLOGY)
+        if pods.topology and fixed:
             message = f'"{pods.name}" selects {labels.TPU_TOPOLOGY}, which no node has until its slice has formed'
             yield Cause("job", message, "remove that selector; the slice controller adds it")
+        unsliced = not pods.topology and pods.selector.get(labels.TPU_ACCELERATOR) == MACHINE.accelerator
+        if slicing and unsliced and not (fixed and _has_fixed_pool(snapshot, fixed)):
+            advice = f"annotate its pods with {SHAPE_ANNOTATION}, as `bpc job submit` does"
+            yield Cause("job", f'"{pods.name}" asks for TPU 7x chips but not for a slice', advice)
 
 
 def _has_fixed_pool(snapshot: Snapshot, topology: str) -> bool:
     nodes = snapshot.nodes
-    return isinstance(nodes, Unread) or any(node.labels.get(labels.TPU_TOPOLOGY) == topology for node in nodes)
+    if isinstance(nodes, Unread):
+        return True
+    return any(node.labels.get(labels.TPU_TOPOLOGY) == topology and not is_sliceable(node) for node in nodes)
 
 
 def _quota_faults(workload: Record, queue: Record) -> Iterator[Cause]:
@@ -240,6 +258,7 @@ def _placed(workload: Record, mine: Sequence[SliceReport], evidence: Evidence) -
     sliced = [pods for pods in pod_sets(workload) if pods.topology]
     checks = {text(check, "name"): check for check in records(workload, "status", "admissionChecks")}
     ours = slice_checks(snapshot)
+    yield from _shape_faults(workload)
     if sliced and not mine and not checks.keys() & ours and not isinstance(snapshot.objects("AdmissionCheck"), Unread):
         advice = "list the slice check under the ClusterQueue's spec.admissionChecksStrategy, then submit the job again"
         yield Cause("queue", "Kueue placed it without the slice check, so nothing will create its Slice", advice)
@@ -268,8 +287,8 @@ def _placed(workload: Record, mine: Sequence[SliceReport], evidence: Evidence) -
                 "see `kubectl logs --namespace slice-controller-system deployment/slice-controller-controller-manager`"
             )
             yield Cause("slice", "it has its hosts, but Kueue's slice controller has not created its Slice", advice)
-    for name, check in pending.items():
-        said = text(check, "message") or text(check, "state")
+    for name, progress in pending.items():
+        said = text(progress, "message") or text(progress, "state")
         yield Cause("slice" if name in ours else "queue", f"it waits for admission check {name}: {said}")
     yield Cause("queue", "it has passed every check, and Kueue is about to admit it")
 
@@ -325,5 +344,5 @@ def _from_slices(name: str, namespace: str | None, evidence: Evidence) -> JobRep
     )
     remarks = ["Its queue was not checked: saved files do not show it."]
     return JobReport(
-        f"Workload {'/'.join(matches[0])}", "blocked" if cause else "running", cause, None, forming, mine, remarks
+        f"Workload {'/'.join(matches[0])}", "blocked" if cause else "admitted", cause, None, forming, mine, remarks
     )

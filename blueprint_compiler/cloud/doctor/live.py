@@ -1,5 +1,6 @@
 """A snapshot of a running cluster. It only reads, and what it may not read is left out with the reason."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -19,6 +20,7 @@ from .partitions import MACHINE
 from .snapshot import Node, Slice, Snapshot, Unread, gke_version
 
 _GOOGLE_SECONDS = 15
+_CONNECTIONS = threading.Semaphore(4)  # the fewest that the Kubernetes client keeps open
 _KINDS = {
     "Node": kubernetes_api.NODES,
     "Slice": kubernetes_api.SLICES,
@@ -71,7 +73,8 @@ def _list(api: KubernetesApi, kind: Kind, fallback: str | None) -> Sequence[Reco
     refusals = []
     for namespace in dict.fromkeys((None, fallback)):
         try:
-            return api.items(kind, namespace)
+            with _CONNECTIONS:
+                return api.items(kind, namespace)
         except ApiRefusal as refusal:
             if refusal.code == 401:
                 raise

@@ -23,6 +23,11 @@ _LEGEND = (
     "H HEALTHY  D DEGRADED  U UNHEALTHY  I INCOMPLETE  ? UNSET",
     "* in use  + partly in use  ! has a node or partition that cannot be used",
 )
+_UNBLOCKED = {
+    "admitted": "has been admitted, and no queue, partition or Slice blocks it",
+    "finished": "has finished",
+    "unqueued": "names no queue and asks for no slice, so neither is holding it up",
+}
 _BOLD, _RED, _GREEN, _YELLOW, _DIM = "1", "1;31", "32", "1;33", "2"
 _TINTS = {Status.OK: _GREEN, Status.WARNING: _YELLOW, Status.FAILED: _RED, Status.NOT_CHECKED: _DIM}
 
@@ -223,9 +228,7 @@ def _details(answer: Formation) -> Iterator[str]:
 
 def _job(job: JobReport, paint: Paint) -> Iterator[str]:
     if job.cause is None:
-        yield paint(
-            f"{job.name} {'has finished' if job.state == 'finished' else 'is running: nothing blocks it'}", _GREEN
-        )
+        yield paint(f"{job.name} {_UNBLOCKED[job.state]}", _GREEN)
     else:
         yield paint(f"{job.name} is blocked [{job.cause.stage}]: {job.cause.message}", _RED)
         if job.cause.formation:
