@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 MAX_VALUES = 500_000  # with aliases expanded; a long string counts as one for each 32 characters
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 _TAG = "tag:yaml.org,2002:"
 _CURLY = "\u201c\u201d\u2018\u2019\u201e"
 _INVISIBLE = "\u00a0\u2007\u202f\u3000\u200b\u2060\ufeff"  # spaces to the eye, or nothing at all, but text to YAML
@@ -98,10 +99,8 @@ class _Reader:
     def _grow(self, event: Any, size: int, depth: int) -> None:
         self._size += size
         if depth > MAX_DEPTH or self._size > MAX_VALUES:
-            deep = f"values are nested more than {MAX_DEPTH} deep"
             large = f"with its aliases expanded, the file holds more than {MAX_VALUES:,} values"
-            message, span = deep if depth > MAX_DEPTH else large, self._span(event, event)
-            raise _Refusal(error("limit-exceeded", message, span, help="simplify it, or split the file"))
+            raise _Refusal(_past_limit(_TOO_DEEP if depth > MAX_DEPTH else large, self._span(event, event)))
 
     def _scalar(self, event: Any) -> Node:
         text, span = event.value, self._span(event, event)
@@ -186,6 +185,10 @@ class _Reader:
         self._report.append(make("duplicate-key", message, again, related=related, help="keep one of them"))
 
 
+def _past_limit(message: str, span: Span) -> Diagnostic:
+    return error("limit-exceeded", message, span, help="simplify it, or split the file")
+
+
 def _stray_character(text: str) -> str | None:
     """An invisible character in unquoted text that stands for YAML's own spacing, or clings to a single word."""
     found = re.search(rf"(?:^-?|:)([{_INVISIBLE}])", text)
@@ -216,6 +219,8 @@ def _syntax_error(source: Source, failure: yaml.MarkedYAMLError) -> Diagnostic:
     """The parser's complaint, or the likelier cause where the lines around it show one."""
     marks = [mark for mark in (failure.problem_mark, failure.context_mark) if mark]
     spans = [Span(source, m.line + 1, m.column + 1, m.line + 1, m.column + 2) for m in marks] or [source.start()]
+    if "nesting depth" in (failure.problem or ""):  # libyaml scans ahead, so it can reach its own limit first
+        return _past_limit(_TOO_DEEP, spans[0])
     for number in _suspect_lines(source, spans):
         line = source.line(number)
         causes = rf"[ -]*(\t)|(<<<<<<<|=======$|>>>>>>>)|[^#]*?([{_INVISIBLE}])|(```|~~~)|[^#]*?([\u201c\u2018])"

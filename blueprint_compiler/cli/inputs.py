@@ -11,6 +11,7 @@ from blueprint_compiler.blueprint.usage import VALIDATORS
 from blueprint_compiler.compiler import Compilation, compile_blueprint
 from blueprint_compiler.diagnostics import UsageError, did_you_mean, listing
 from blueprint_compiler.linting import with_policy
+from blueprint_compiler.linting.rule_names import needs_cloud
 
 from .terminal import report, say
 
@@ -68,7 +69,7 @@ def names_in(arguments: list[str], flag: str) -> tuple[str, ...]:
 def skipped_validators(arguments: argparse.Namespace) -> tuple[str, ...]:
     names = names_in(getattr(arguments, "skip_validators", []), "--skip-validators")
     for name in names:
-        if name not in VALIDATORS:
+        if name not in VALIDATORS and not needs_cloud(name):
             advice = did_you_mean(name, VALIDATORS, f"the validators are {listing(VALIDATORS)}")
             raise UsageError(f'there is no validator "{name}" to skip', help=advice)
     return names
