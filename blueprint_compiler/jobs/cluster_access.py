@@ -6,11 +6,14 @@ import logging
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import yaml
-from kubernetes import client, config
+from kubernetes import client
+from kubernetes.config import kube_config
+from kubernetes.config.config_exception import ConfigException
 
 from blueprint_compiler.diagnostics import EnvironmentFailure, UsageError, did_you_mean, listing
 
@@ -19,7 +22,7 @@ from .kubernetes_api import KubernetesApi
 
 _HOW_TO_CONNECT = "pass --cluster, --location and --project, or --kubeconfig FILE"
 # The client checks little, so a malformed kubeconfig surfaces as any of these.
-_MALFORMED = (config.ConfigException, yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError)
+_MALFORMED = (ConfigException, yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError)
 
 
 class ClusterName(NamedTuple):
@@ -109,12 +112,12 @@ def _from_container_api(name: ClusterName) -> Connection:
         server = {"server": f"https://{description['endpoint']}", "certificate-authority-data": authority}
     else:
         raise EnvironmentFailure(f'cluster "{name.cluster}" has no endpoint yet: it is {description.get("status")}')
-    configuration = client.Configuration()
+    configuration: Any = client.Configuration()
     entries = {
         "clusters": [{"name": "gke", "cluster": server}],
         "contexts": [{"name": "gke", "context": {"cluster": "gke"}}],
     }
-    config.load_kube_config_from_dict(entries, "gke", configuration, persist_config=False)
+    kube_config.load_kube_config_from_dict(entries, "gke", configuration, persist_config=False)  # type: ignore[no-untyped-call]
 
     def renew_token(target: Any) -> None:
         # The key's name differs between releases of the client.
@@ -136,7 +139,7 @@ def _from_kubeconfig(files: str, wanted: str | None, name: ClusterName | None) -
         raise UsageError(f"{files} has {problem}", help=did_you_mean(chosen or "", contexts, choices))
     configuration = client.Configuration()
     try:
-        complaints = _logged(lambda: config.load_kube_config(files, chosen, configuration, persist_config=False))
+        complaints = _logged(partial(kube_config.load_kube_config, files, chosen, configuration, persist_config=False))
         api = KubernetesApi(client.ApiClient(configuration))
     except _MALFORMED as failure:
         raise _unreadable(files, failure) from None
@@ -167,7 +170,7 @@ def _context_of(files: str, project: str | None, location: str | None, cluster: 
 def _contexts(files: str) -> tuple[dict[str, dict[str, Any]], str | None]:
     """The contexts by name, and the name of the current one."""
     try:
-        merged = config.kube_config.KubeConfigMerger(files).config
+        merged = kube_config.KubeConfigMerger(files).config  # type: ignore[no-untyped-call]
         if merged is None:
             return {}, None
         entries = [node.value for node in merged.value["contexts"]]

@@ -82,7 +82,6 @@ def live_hardware(nodes: Sequence[Object] | None, description: Mapping[str, Any]
         (*groups, *absent),
         catalog,
         limits if scaling.get("enableNodeAutoprovisioning") else None,
-        # A compute class or Autopilot creates nodes beyond these limits.
         complete=nodes is not None and not description.get("autopilot", {}).get("enabled"),
         existing_known=nodes is not None and not any(group.sliced for group in absent),  # a host may be in repair
     )

@@ -17,10 +17,9 @@ from blueprint_compiler.kueue.verdict import Obstacle
 from . import rendering
 from .compute import Compute, Slicing, resolve_compute
 from .destination import choose_queue
-from .request import Pathways, Request
+from .request import WORKLOAD_LABEL, Pathways, Request
 from .targeting import Target, cores_of, head_target, worker_target
 
-WORKLOAD_LABEL = "gcluster.google.com/workload"  # gcluster's, so that each tool lists the other's jobs
 HEAD_JOB = "pathways-head"
 PROXY_PORT = 29000
 _GATED_SCHEDULER = "gke.io/topology-aware-auto"
@@ -66,7 +65,6 @@ def plan_job(request: Request, site: Site) -> Plan:
     if request.pathways:
         head = head_target(request.pathways.head_pool, site.hardware)
         values |= {"head": _pod_values(request, head)} | _pathways_values(request, request.pathways, compute)
-        notes += head.notes
     else:
         values |= _job_values(request, compute.machine, site)
     return Plan(request, compute, queue, namespace, values, tuple(notes))

@@ -71,10 +71,6 @@ def _expanded(source: Source, values: Mapping[str, Any]) -> str:
     try:
         return environment.from_string(source.text).render(values)
     except jinja2.TemplateSyntaxError as failure:
-        if go := re.search(_GO_SYNTAX, source.text):
-            found = error("job-template", "this is Go template syntax", source.span(*go.span()))
-            message = f"{source.name} is a Go template, as gcluster uses, but bpc's templates are Jinja2"
-            raise InputError(message, help=_EXTRACT, diagnostics=[found]) from None
         raise _faulty(source, failure.lineno, failure.message or "this is not Jinja2") from None
     except (jinja2.TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as failure:
         frames = [frame for frame in traceback.extract_tb(failure.__traceback__) if frame.filename == "<template>"]
@@ -83,6 +79,10 @@ def _expanded(source: Source, values: Mapping[str, Any]) -> str:
 
 
 def _faulty(source: Source, line: int, message: str, help: str | None = None) -> InputError:
+    if go := re.search(_GO_SYNTAX, source.text):
+        found = error("job-template", "this is Go template syntax", source.span(*go.span()))
+        message = f"{source.name} is a Go template, as gcluster uses, but bpc's templates are Jinja2"
+        return InputError(message, help=_EXTRACT, diagnostics=[found])
     text = source.line(line)
     span = Span(source, line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)
     return InputError(f"cannot render {source.name}", diagnostics=[error("job-template", message, span, help=help)])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .mounts import Mount
 
+WORKLOAD_LABEL = "gcluster.google.com/workload"  # gcluster's, so that each tool lists the other's jobs
 _IMAGES = "us-docker.pkg.dev/cloud-tpu-v2-images/pathways"
 PROXY_IMAGE = f"{_IMAGES}/proxy_server:latest"
 SERVER_IMAGE = f"{_IMAGES}/server:latest"

@@ -13,7 +13,7 @@ from blueprint_compiler.kueue.pod_sets import QUEUE_LABEL
 
 from .cluster_access import Connection
 from .kubernetes_api import JOBSETS, PODS, ApiRefusal, Kind, Object, condition, holds
-from .manifest import WORKLOAD_LABEL
+from .request import WORKLOAD_LABEL
 
 JOBSET_NAME_LABEL = "jobset.sigs.k8s.io/jobset-name"
 POLL_SECONDS = 2.0

@@ -74,27 +74,33 @@ def worker_target(request: Request, compute: Compute, hardware: Hardware, flavor
 
 
 def head_target(pool: str | None, hardware: Hardware) -> Target:
-    """For the Pathways head: the named pool, else the usual one, else the only one that is open to CPU pods."""
+    """For the Pathways head. A pool that the user names is used even if it is tainted, as the system pool is."""
     target = Target()
-    names = {group.pool for group in hardware.groups}
-    open_pools = sorted({group.pool for group in groups_with(Machine(""), hardware) if _is_open(group)})
-    chosen = pool or next((name for name in _HEAD_POOLS if name in names), None)
-    if chosen is None and len(open_pools) == 1 and hardware.complete:
-        chosen = open_pools[0]
-    elif chosen is None and not hardware.complete:
-        chosen = _HEAD_POOLS[0]
-        target.notes.append(
-            f"the Pathways head goes to pool {chosen}, which has no nodes now; --pathways-head-np changes that"
-        )
-    elif chosen is None:
-        help = f"choose {listing(open_pools, 'or')} with --pathways-head-np" if open_pools else None
-        raise InputError(
-            f"the Pathways head needs a CPU pool, and none is named {listing(_HEAD_POOLS, 'or')}",
-            help=help or "set enable_pathways_for_tpus: true in the blueprint's vars, which adds one",
-        )
-    target.selector[labels.NODE_POOL] = chosen
     target.keep_off_accelerators()
+    for taint in (taint for group in hardware.groups if group.pool == pool for taint in group.taints or ()):
+        target.tolerate(*taint)
+    if chosen := pool or _head_pool(hardware):
+        target.selector[labels.NODE_POOL] = chosen
     return target
+
+
+def _head_pool(hardware: Hardware) -> str | None:
+    """The usual pool, else the only one that is open to CPU pods. None leaves it to auto-provisioning."""
+    names = {group.pool for group in hardware.groups}
+    if usual := next((name for name in _HEAD_POOLS if name in names), None):
+        return usual
+    if not hardware.complete:
+        return _HEAD_POOLS[0]  # it scales to zero, so it may be there unseen
+    if hardware.limits is not None:
+        return None
+    open_pools = sorted({group.pool for group in groups_with(Machine(""), hardware) if _is_open(group)})
+    if len(open_pools) == 1:
+        return open_pools[0]
+    help = f"choose {listing(open_pools, 'or')} with --pathways-head-np" if open_pools else None
+    raise InputError(
+        f"the Pathways head needs a CPU pool, and none is named {listing(_HEAD_POOLS, 'or')}",
+        help=help or "set enable_pathways_for_tpus: true in the blueprint's vars, which adds one",
+    )
 
 
 def cores_of(machine: Machine, hardware: Hardware) -> int:

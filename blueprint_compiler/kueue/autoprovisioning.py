@@ -79,7 +79,7 @@ def _suits(machine: Machine, pods: PodSet) -> bool:
     if not machine.recognised:
         known = {key: value for key, value in known.items() if key in labels.ACCELERATOR_LABEL.values()}
     room = machine_room(machine)
-    node = NodeGroup("", known, labels.ACCELERATOR_LABEL.values().__contains__, (), room, 0, None)
+    node = NodeGroup("", known, lambda key: key in labels.ACCELERATOR_LABEL.values(), (), room, 0, None)
     if machine.is_tpu:
         # GKE builds a TPU slice from the selected topology, and gives each pod a whole host.
         shape = Topology.parse(pods.selected(labels.TPU_TOPOLOGY) or "")

@@ -17,6 +17,7 @@ from .verdict import Link, Obstacle, Path
 
 _MOST_NODES = 15_000  # in a GKE cluster; stands in for a size that is not known
 _MOST_PODS_PER_NODE = 256
+_COMPUTE_CLASS = labels.GKE + "compute-class"  # may have nodes created even where auto-provisioning is off
 
 
 class Fit(NamedTuple):
@@ -50,6 +51,8 @@ def fit_on_pools(pods: PodSet, hardware: Hardware) -> Fit:
         if placed >= pods.count:
             return _doubting_sizes(fit, pods, Link.POOL, lambda group: group.most)
         obstacle = _too_few(pods, fit, placed)
+    if name := pods.selected(_COMPUTE_CLASS):
+        raise Obstacle(Link.POOL, f'its nodes depend on the compute class "{name}"', pods.path, certain=False)
     if hardware.limits is None or obstacle.path[-1:] == (labels.NODE_POOL,):
         obstacle.certain = hardware.complete
         raise obstacle

@@ -45,9 +45,10 @@ def pack_layer(context: Path, into: IO[bytes]) -> Layer:
     dropped: list[str] = []
     paths = list(_walk(context, "", [*defaults, *_own_rules(context)], defaults, dropped))
     secrets, files = [], 0
-    with gzip.GzipFile(filename="", mode="wb", fileobj=into, compresslevel=6, mtime=0) as zipped:
-        hashing = _Hashing(zipped)
-        with tarfile.open(fileobj=hashing, mode="w|", format=tarfile.PAX_FORMAT) as archive:  # type: ignore[call-overload]
+    packed = _Hashing(into)
+    with gzip.GzipFile(filename="", mode="wb", fileobj=packed, compresslevel=6, mtime=0) as zipped:
+        content = _Hashing(zipped)
+        with tarfile.open(fileobj=content, mode="w|", format=tarfile.PAX_FORMAT) as archive:  # type: ignore[call-overload]
             for path in paths:
                 entry = _entry(context, path)
                 files += not entry.isdir()
@@ -63,21 +64,26 @@ def pack_layer(context: Path, into: IO[bytes]) -> Layer:
                     archive.addfile(entry, file)
     if not files:
         raise InputError(f"--build-context {context} has no file that is not ignored")
-    size = into.tell()
-    into.seek(0)
-    digest = hashlib.file_digest(into, "sha256").hexdigest()  # type: ignore[arg-type]
-    warnings = tuple(_warnings(secrets, dropped))
-    return Layer(into, f"sha256:{digest}", size, f"sha256:{hashing.hash.hexdigest()}", files, warnings)
+    return Layer(into, packed.digest, into.tell(), content.digest, files, tuple(_warnings(secrets, dropped)))
 
 
 class _Hashing:
-    def __init__(self, file: gzip.GzipFile) -> None:
+    """A file that hashes what is written through it."""
+
+    def __init__(self, file: IO[bytes] | gzip.GzipFile) -> None:
         self._file = file
-        self.hash = hashlib.sha256()
+        self._hash = hashlib.sha256()
+
+    @property
+    def digest(self) -> str:
+        return f"sha256:{self._hash.hexdigest()}"
 
     def write(self, data: bytes) -> int:
-        self.hash.update(data)
+        self._hash.update(data)
         return self._file.write(data)
+
+    def flush(self) -> None:
+        self._file.flush()
 
 
 def _own_rules(context: Path) -> list[Rule]:

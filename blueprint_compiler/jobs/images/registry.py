@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,8 +11,6 @@ from typing import IO, Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 import requests
-from requests.auth import HTTPBasicAuth
-from requests.utils import parse_dict_header
 
 from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, UsageError
 
@@ -132,17 +131,18 @@ class Repository:
     def _log_in(self, challenge: str) -> None:
         scheme, _, rest = challenge.partition(" ")
         login = find_login(self._host)
-        basic = HTTPBasicAuth(login[0].encode(), login[1].encode()) if login else None
-        terms = parse_dict_header(rest)
+        basic = f"Basic {base64.b64encode(':'.join(login).encode()).decode()}" if login else None
+        terms = dict(re.findall(r'(\w+)="([^"]*)"', rest))
         if scheme.lower() != "bearer" or not (realm := terms.get("realm")):
-            if basic:
-                self._authorization = str(basic(requests.Request("GET", self._root).prepare()).headers["Authorization"])
+            self._authorization = basic
             return
         if self._root.startswith("https:") and not realm.startswith("https:"):
             raise EnvironmentFailure(f"{self._host} asks for a login over an unencrypted connection")
         query = {"service": terms.get("service"), "scope": self._scopes}
         with self._reaching():
-            reply = self._session.get(realm, params=query, auth=basic, timeout=_TIMEOUT_SECONDS)
+            reply = self._session.get(
+                realm, params=query, headers={"Authorization": basic} if basic else {}, timeout=_TIMEOUT_SECONDS
+            )
         if not reply.ok:
             raise self._refusal(reply)
         answer = self._json(reply)

@@ -1,0 +1,169 @@
+"""`bpc job check` against a real Kueue: the same answer, the same flavors and the same pools."""
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from blueprint_compiler.compiler import compile_blueprint
+from blueprint_compiler.hardware import Version
+from blueprint_compiler.kueue.admission import Answer, Link, planned_site, predict
+from tests.jobs import fleets
+from tests.support.blueprints import TEMPLATE_FLAGS
+from tests.support.nodes import CAPACITY, GPU, POOL, TPU, TPU_MODEL
+from tests.support.outcomes import State
+from tests.support.tools import KUEUE_VERSION
+from tests.support.workloads import batch_job, cpu_job, gpu_job, jobset, replicated_job, tpu_job
+
+SLICING = ("dynamic-slicing", "combined")
+HOST = {"cpu": 8, "memory": "32Gi"}
+
+
+def matrix(template):
+    """The matrix's rows that have one job, by name."""
+    sliced = template in SLICING
+
+    def tpus(shape="4x4x4", **options):
+        return tpu_job(shape, sliced=sliced, **options)
+
+    rows = {
+        "tpu": [tpus()],
+        "multislice": [tpus(replicas=2)],
+        "cpu-memory": [tpus(limits=HOST)],
+        "ephemeral": [tpus(limits={"ephemeral-storage": "10Gi"})],
+        "no-toleration": [tpus(tolerations=[])],
+        "pinned-pool": [tpus(selector={POOL: "tpu-1"})],
+        "over-quota": [tpus(replicas=5)],
+        "other-generation": [tpu_job(model="tpu-v5p-slice")],
+        "cpu": [cpu_job()],
+        "cpu-pinned-pool": [cpu_job(pool="system")],
+    }
+    if template in ("pathways", "combined"):
+        head = cpu_job(pool="cpu-np", cores=26)
+        rows |= {
+            "pathways": [head, tpus(replicas=2)],
+            "pathways-worker-cpu": [head, tpus(limits=HOST)],
+            "cpu-over-quota-fenced": [cpu_job(pods=250, pool="cpu-np", cores=26, fenced=True)],
+            "cpu-over-quota-bare": [cpu_job(pods=250, cores=26)],
+        }
+    if sliced:
+        rows |= {shape: [tpus(shape)] for shape in ("4x4x8", "2x2x1", "2x2x2", "2x2x4", "2x4x4")}
+        rows |= {
+            "4x4x8-twice": [tpus("4x4x8", replicas=2)],
+            "2x2x4-thrice": [tpus("2x2x4", replicas=3)],
+            "no-slice": [replicated_job("tpu", 16, {TPU: 4}, {TPU_MODEL: "tpu7x"})],
+        }
+    return rows
+
+
+def site_of(blueprint):
+    """With the version of the Kueue that the tests run, which is not the blueprint's."""
+    compilation = compile_blueprint(blueprint)
+    fleet = compilation.checked()
+    site = planned_site(fleet.clusters[0], compilation.installations, fleet.catalog)
+    return site._replace(kueue_version=Version.parse(KUEUE_VERSION))
+
+
+def assert_agreement(cluster, site, job):
+    """Returns whether the job would start."""
+    predicted, real = predict(job, site), cluster.run(job)
+    story = f"{predicted}\n{real}"
+    assert predicted.answer is not Answer.CANNOT_TELL, story
+    admitted = predicted.answer is Answer.YES or predicted.obstacle.link is Link.POOL
+    assert real.state == (State.ADMITTED if admitted else State.PENDING), story
+    for placement in predicted.placements:
+        found = real.placements[placement.pod_set]
+        assert sorted(placement.flavors) == found.flavors, story
+        if found.whole_partitions is not None:  # Kueue has chosen among the pools
+            assert found.pools <= set(placement.pools), story
+        elif placement.pools:  # a pool whose nodes are too small passes the selectors all the same
+            assert set(placement.pools) <= found.pools, story
+        else:
+            assert not found.pools or predicted.answer is Answer.NO, story
+    if real.state == State.ADMITTED and not all(found.pools for found in real.placements.values()):
+        assert predicted.answer is Answer.NO, story
+    return predicted.answer is Answer.YES
+
+
+# With only a tainted system pool, a CPU job is admitted and then has no node.
+NO_NODE = {"cpu-pinned-pool"}
+NOT_ADMITTED = {"over-quota", "other-generation", "cpu-over-quota-fenced", "no-slice"}
+
+
+@pytest.mark.parametrize("template", TEMPLATE_FLAGS)
+def test_every_single_job_row_of_the_matrix(cluster, bpc, tmp_path, template):
+    blueprint = fleets.configure(cluster, template, tmp_path)
+    site, rows = site_of(blueprint), matrix(template)
+    jobs = {name: jobset(f"row-{name}", *parts) for name, parts in rows.items()}
+    refused = {name for name, job in jobs.items() if not assert_agreement(cluster, site, job)}
+
+    expected = NO_NODE | NOT_ADMITTED | ({"cpu-over-quota-bare"} if template == "combined" else set())
+    expected |= {"cpu"} if "pathways" not in rows else set()
+    assert refused == expected & rows.keys()
+
+    (tmp_path / "jobs.yaml").write_text(yaml.safe_dump_all(jobs.values()))
+    outcome = bpc("job", "check", blueprint, tmp_path / "jobs.yaml")
+    assert outcome.status == 1
+    assert {name for name in rows if f"JobSet row-{name}: no\n" in outcome.out} == refused
+
+
+def some(*values):
+    """One of the values, and most often the first."""
+    return st.sampled_from([values[0], values[0], *values])
+
+
+HOST_LIMITS = some({}, HOST, {"cpu": "500m"}, {"ephemeral-storage": "1Gi"}, {"memory": "20Ti"}, {"example.com/fpga": 1})
+CPU_JOBS = st.builds(
+    cpu_job,
+    pods=some(1, 2, 300),
+    cores=some(4, 26),
+    pool=some(None, "cpu-np", "system", "nowhere"),
+    fenced=st.booleans(),
+)
+ACCELERATOR_JOBS = {
+    "combined": st.builds(
+        tpu_job,
+        st.sampled_from(["2x2x1", "2x2x2", "2x2x4", "2x4x4", "4x4x4", "4x4x8", "4x4x12", "4x8x8"]),
+        sliced=some(True, True, False),
+        replicas=some(1, 2, 3, 5),
+        limits=HOST_LIMITS,
+        selector=some({}, {}, {POOL: "tpu-2"}, {CAPACITY: "spot"}, {"team": "a"}),
+    ),
+    "mixed": st.builds(
+        tpu_job,
+        some("4x4", "2x4", "4x8"),
+        model=some(fleets.V6E, fleets.V6E, "tpu7x"),
+        replicas=some(1, 2, 3),
+        limits=HOST_LIMITS,
+        selector=some(
+            {}, {CAPACITY: "spot"}, {CAPACITY: "reserved"}, {POOL: "v6e-spot"}, {"cloud.google.com/gke-spot": "true"}
+        ),
+    )
+    | st.builds(
+        gpu_job,
+        some("nvidia-l4", "nvidia-b200"),
+        pods=some(1, 2, 3),
+        gpus=some(8, 1),
+        selector=some({}, {CAPACITY: "spot"}),
+    )
+    | st.builds(replicated_job, st.just("bare"), some(1, 3), st.sampled_from([{GPU: 8}, {TPU: 4}, {}])),
+}
+
+
+@pytest.mark.parametrize("fleet", ACCELERATOR_JOBS)
+def test_generated_jobs(cluster, tmp_path, fleet):
+    site = site_of(fleets.configure(cluster, fleet, tmp_path))
+    accelerated, answers = ACCELERATOR_JOBS[fleet], []
+    jobs = (
+        st.builds(jobset, st.just("job"), accelerated)
+        | st.builds(jobset, st.just("job"), CPU_JOBS, accelerated)
+        | st.builds(batch_job, st.just("job"), accelerated | CPU_JOBS)
+    )
+
+    @settings(max_examples=30)
+    @given(jobs)
+    def agree(job):
+        answers.append(assert_agreement(cluster, site, job))
+
+    agree()
+    assert set(answers) == {True, False}
