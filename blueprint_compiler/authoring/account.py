@@ -1,0 +1,165 @@
+"""What a blueprint will create, as plain records. None means unknown, unless a field says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from blueprint_compiler import hcl
+from blueprint_compiler.blueprint import PATHWAYS_FLAG, SLICING_FLAG
+from blueprint_compiler.compiler import Compilation
+from blueprint_compiler.fleet import Cluster, Module, Pool, Setting
+from blueprint_compiler.hardware.labels import GPU_RESOURCE, TPU_RESOURCE
+from blueprint_compiler.kueue import Installation
+
+from .addresses import AddressRange, address_ranges
+from .queues import QueueAccount, queue_account
+from .slices import Slices, slices_of
+
+
+@dataclass(frozen=True)
+class PoolAccount:
+    id: str
+    role: str  # workload, system or pathways
+    names: Sequence[str] | None
+    machine_type: str | None
+    accelerator: str | None  # None also on a CPU pool
+    capacity: str | None
+    zones: Sequence[str] | None
+    copies: int | None
+    min_nodes: int | None
+    max_nodes: int | None
+    chips: int | None  # at `max_nodes`
+    gpus: int | None
+    topology: str | None  # None also if it has none
+    sliced: bool
+
+
+@dataclass(frozen=True)
+class LimitAccount:
+    resource: str
+    unit: str
+    maximum: int | None
+
+
+@dataclass(frozen=True)
+class ClusterAccount:
+    id: str
+    name: str | None
+    created: bool
+    project: str | None
+    location: str | None
+    version: str | None
+    dynamic_slicing: bool | None
+    pathways: bool | None
+    auto_provisioning: bool | None
+    max_nodes: int | None  # these three count the pools, and not what auto-provisioning may add
+    chips: int | None
+    gpus: int | None
+    pools: Sequence[PoolAccount]
+    limits: Sequence[LimitAccount]
+    slices: Sequence[Slices]
+    kueue: Sequence[QueueAccount]
+
+
+@dataclass(frozen=True)
+class ModuleAccount:
+    id: str
+    group: str
+    source: str
+    reads: Sequence[str]  # the modules that it uses or refers to
+
+
+@dataclass(frozen=True)
+class Account:
+    blueprint: str
+    deployment: str | None
+    unknown_variables: Sequence[str]
+    clusters: Sequence[ClusterAccount]
+    addresses: Sequence[AddressRange]
+    modules: Sequence[ModuleAccount]
+
+
+def account_of(compilation: Compilation) -> Account:
+    fleet = compilation.checked()
+    blueprint, variables = fleet.blueprint, fleet.blueprint.variables
+    blanks = [name for name in variables.keys if variables.values.get(name) is hcl.UNKNOWN]
+    return Account(
+        blueprint=blueprint.name,
+        deployment=blueprint.deployment_name,
+        unknown_variables=blanks,
+        clusters=[
+            _cluster(cluster, [each for each in compilation.installations if each.cluster is cluster], bool(blanks))
+            for cluster in fleet.clusters
+        ],
+        addresses=list(address_ranges(fleet)),
+        modules=[_module(module) for module in fleet.modules.values()],
+    )
+
+
+def _module(module: Module) -> ModuleAccount:
+    used = [name for name, _ in module.spec.use]
+    referred = [source.id for setting in module.spec.settings for source in module.sources(setting)]
+    return ModuleAccount(module.id, module.spec.group, module.spec.source, list(dict.fromkeys(used + referred)))
+
+
+def _cluster(cluster: Cluster, installations: list[Installation], blanks: bool) -> ClusterAccount:
+    pools = [_pool(pool) for pool in cluster.pools]
+    units = {"cpu": "core", "memory": "GiB", TPU_RESOURCE: "chip", GPU_RESOURCE: "GPU"}
+    slicing = _is_on(cluster, cluster.dynamic_slicing, SLICING_FLAG)
+    pathways = _is_on(cluster, cluster.pathways, PATHWAYS_FLAG)
+    undecided = slicing is None or pathways is None
+    return ClusterAccount(
+        id=cluster.id,
+        name=cluster.name,
+        created=cluster.created,
+        project=cluster.project,
+        location=cluster.location,
+        version=cluster.version_setting.text if cluster.version_setting else None,
+        dynamic_slicing=slicing,
+        pathways=pathways,
+        auto_provisioning=cluster.autoprovisioning,
+        max_nodes=_total(pool.max_nodes for pool in pools),
+        chips=_total(pool.chips for pool in pools),
+        gpus=_total(pool.gpus for pool in pools),
+        pools=pools,
+        limits=[
+            LimitAccount(limit.resource, units.get(limit.device or limit.resource, "unit"), limit.maximum)
+            for limit in cluster.limits
+        ],
+        slices=list(slices_of(cluster, installations)),
+        kueue=[queue for each in installations if (queue := queue_account(each, blanks=blanks, undecided=undecided))],
+    )
+
+
+def _is_on(cluster: Cluster, switch: Setting | None, flag: str) -> bool | None:
+    values = [each["kueue"][flag].value for each in cluster.installers]
+    values += [each.blueprint.variables.values.get(flag) for each in cluster.members]
+    return True if switch else None if any(value is hcl.UNKNOWN for value in values) else False
+
+
+def _total(amounts: Iterable[int | None]) -> int | None:
+    terms = list(amounts)
+    return None if None in terms else sum(filter(None, terms))
+
+
+def _pool(pool: Pool) -> PoolAccount:
+    def devices(resource: str) -> int | None:
+        return pool.max_devices if pool.device == resource else 0 if pool.machine else None
+
+    return PoolAccount(
+        id=pool.id,
+        role=pool.role,
+        names=pool.names,
+        machine_type=pool.machine.name if pool.machine else None,
+        accelerator=pool.accelerator,
+        capacity=pool.capacity and str(pool.capacity),
+        zones=pool.zones,
+        copies=pool.copies,
+        min_nodes=pool.min_nodes,
+        max_nodes=pool.max_nodes,
+        chips=devices(TPU_RESOURCE),
+        gpus=devices(GPU_RESOURCE),
+        topology=str(pool.topology) if pool.topology else None,
+        sliced=pool.sliced,
+    )

@@ -1,0 +1,112 @@
+"""What `bpc init` is told, and the checks on the values that only the user knows."""
+
+from __future__ import annotations
+
+import re
+from ipaddress import IPv4Network
+from typing import NamedTuple
+
+from blueprint_compiler.diagnostics import UsageError, did_you_mean, listing
+
+STORAGE = ("bucket", "filestore", "lustre")
+DEFAULT_NAME = "cluster"
+
+_STORAGE_ALIASES = {"gcs": "bucket", "managed-lustre": "lustre"}
+_MAX_NAME = 21  # a service account's id has 30 characters, and "-workload" takes 9
+_LABEL = r"[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?"
+_PROJECT = r"(?:[a-z][a-z0-9.-]*:)?[a-z][a-z0-9-]{4,28}[a-z0-9]"
+_RESERVATION = (
+    rf"(?:projects/(?:{_PROJECT}|[0-9]+)/reservations/)?{_LABEL}"
+    rf"(?:/reservationBlocks/{_LABEL}(?:/reservationSubBlocks/{_LABEL})?)?"
+)
+
+
+class Answers(NamedTuple):
+    """Each field is a flag of `bpc init`. None means that it was not answered."""
+
+    accelerator: str | None = None
+    slicing: bool | None = None
+    chips: int | None = None
+    cubes: int | None = None
+    topology: str | None = None
+    pathways: bool | None = None
+    auto_provisioning: bool | None = None
+    capacity: str | None = None
+    reservation: str | None = None
+    storage: tuple[str, ...] | None = None
+    name: str | None = None
+    project: str | None = None
+    zone: str | None = None
+    authorized_cidr: str | None = None
+    state_bucket: str | None = None
+
+
+class Refusal(UsageError):
+    """An answer from which no working blueprint follows."""
+
+    def __init__(self, answer: str, message: str, help: str | None) -> None:
+        super().__init__(message, help=help)
+        self.answer = answer  # the field of Answers to change
+
+
+class Site(NamedTuple):
+    """Where the cluster goes. What is None is left blank for the user to fill in."""
+
+    name: str
+    project: str | None
+    zone: str | None
+    authorized_cidr: str | None
+    state_bucket: str | None
+
+    @property
+    def region(self) -> str | None:
+        return self.zone and self.zone.rpartition("-")[0]
+
+
+def storage_of(answers: Answers) -> tuple[str, ...]:
+    kinds = [_STORAGE_ALIASES.get(word.lower(), word.lower()) for word in answers.storage or ()]
+    for kind in kinds:
+        if kind not in (*STORAGE, "none"):
+            advice = did_you_mean(kind, STORAGE, f"choose among {listing(STORAGE)}")
+            raise Refusal("storage", f'there is no storage "{kind}"', advice)
+    return tuple(kind for kind in STORAGE if kind in kinds)
+
+
+def reservation_of(answers: Answers) -> str | None:
+    advice = "write NAME or projects/PROJECT/reservations/NAME, optionally followed by /reservationBlocks/BLOCK"
+    return _matching(answers, "reservation", _RESERVATION, "a reservation", advice)
+
+
+def site_of(answers: Answers) -> Site:
+    advice = f"use up to {_MAX_NAME} lowercase letters, digits and inner hyphens, starting with a letter"
+    name = _matching(answers, "name", rf"(?!.{{{_MAX_NAME + 1}}}){_LABEL}", "a usable name", advice) or DEFAULT_NAME
+    if "bucket" in storage_of(answers) and "google" in name:
+        raise Refusal("name", f'the bucket is named after "{name}", and cannot have "google" in it', "choose another")
+    return Site(
+        name,
+        _matching(answers, "project", _PROJECT, "a project id", "`gcloud projects list` shows them under PROJECT_ID"),
+        _matching(answers, "zone", r"[a-z]+-[a-z]+[0-9]+-(ai[0-9]+)?[a-z]", "a zone", "write it like us-central1-c"),
+        _cidr(answers.authorized_cidr),
+        _matching(answers, "state_bucket", r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]", "a bucket's name", "leave out gs://"),
+    )
+
+
+def _matching(answers: Answers, field: str, pattern: str, what: str, advice: str) -> str | None:
+    text: str | None = getattr(answers, field)
+    if text is not None and not re.fullmatch(pattern, text):
+        raise Refusal(field, f'"{text}" is not {what}', advice)
+    return text
+
+
+def _cidr(text: str | None) -> str | None:
+    if text is None:
+        return None
+    try:
+        block = IPv4Network(text, strict=False)
+    except ValueError:
+        raise Refusal("authorized_cidr", f'"{text}" is not an IPv4 range', "write it like 203.0.113.7/32") from None
+    address = text.partition("/")[0]
+    if str(block.network_address) != address:
+        advice = f"write {block} for the range, or {address}/32 for the one address"
+        raise Refusal("authorized_cidr", f"{text} does not start at its range's first address", advice)
+    return str(block)

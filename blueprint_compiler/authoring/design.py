@@ -1,0 +1,246 @@
+"""Everything that a new blueprint says, worked out from the answers: capacity, ranges, sizes and versions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from blueprint_compiler import hcl
+from blueprint_compiler.diagnostics import count, did_you_mean, listing
+from blueprint_compiler.fleet import Capacity
+from blueprint_compiler.hardware import Catalog, Machine, Version, floor
+from blueprint_compiler.library import Library
+
+from .accelerators import Layout, has_nvlink_domains, layout_of
+from .answers import Answers, Refusal, Site, reservation_of, site_of, storage_of
+
+CAPACITIES = {"reservation" if way is Capacity.RESERVED else str(way): way for way in Capacity}
+
+_CLUSTER = "modules/scheduler/gke-cluster"
+_INSTALLER = "modules/management/kubectl-apply"
+_ADDRESSES_PER_NODE = 256  # of the pod range, at GKE's default of 110 pods
+_NODES_PER_NAT_ADDRESS = 1000  # 64,512 ports, 64 for each node
+_SPARE_NODES = 32  # that auto-provisioning may add for CPU jobs
+_SPARE_MACHINE = "n2-standard-32"
+_BOUGHT = {
+    Capacity.RESERVED: "from a reservation",
+    Capacity.ON_DEMAND: "on demand",
+    Capacity.SPOT: "on Spot",
+    Capacity.FLEX_START: "by flex-start",
+    Capacity.QUEUED: "by queued flex-start",
+}
+
+
+class Request(NamedTuple):
+    cpu: int
+    memory_gib: int
+
+
+class SystemSize(NamedTuple):
+    """The system pool's machine, and what the controllers on it request. None leaves the module's default."""
+
+    up_to_nodes: float
+    machine_type: str
+    kueue: Request | None = None
+    jobset: Request | None = None
+    slice_controller: Request | None = None
+
+
+# The slice controller's request is that of Google's guide, and the last row is Cluster Toolkit's for slicing.
+# The steps between are estimates. All three controllers of a row fit on one of its machines.
+_SYSTEM_SIZES = (
+    SystemSize(32, "e2-standard-4"),
+    SystemSize(256, "e2-standard-16", Request(2, 8), Request(1, 2), Request(8, 16)),
+    SystemSize(1024, "e2-standard-32", Request(8, 32), Request(2, 8), Request(8, 16)),
+    SystemSize(math.inf, "n2-standard-64", Request(16, 64), Request(4, 16), Request(8, 16)),
+)
+
+
+class Ranges(NamedTuple):
+    node_prefix: int
+    pod_prefix: int
+    nat_addresses: int
+
+    @property
+    def room(self) -> int:
+        """How many nodes fit."""
+        return min((1 << 32 - self.node_prefix) - 4, (1 << 32 - self.pod_prefix) // _ADDRESSES_PER_NODE)
+
+
+class Versions(NamedTuple):
+    gke_prefix: str
+    kueue: Version
+    jobset: Version
+
+
+class Design(NamedTuple):
+    site: Site
+    layout: Layout
+    slicing: bool
+    pathways: bool
+    limits: Request | None  # of auto-provisioning, over the whole cluster
+    capacity: Capacity
+    reservation: str | None
+    storage: tuple[str, ...]
+    system: SystemSize
+    ranges: Ranges
+    versions: Versions
+
+    @property
+    def has_pool(self) -> bool:
+        """Whether the blueprint makes the accelerators' pools. GKE cannot auto-provision sliced ones."""
+        return self.slicing or self.limits is None
+
+    @property
+    def reserved(self) -> bool:
+        return self.has_pool and self.capacity is Capacity.RESERVED
+
+    @property
+    def scales(self) -> bool:
+        return self.capacity in (Capacity.FLEX_START, Capacity.QUEUED)
+
+    @property
+    def needs_policy(self) -> bool:
+        machine = self.layout.machine
+        return self.layout.topology is not None and (machine.tpu is None or machine.tpu.workload_policy)
+
+    @property
+    def fabric(self) -> str | None:
+        """How the GPUs of different machines reach each other: tcpx, tcpxo, rdma, dranet or metal."""
+        machine = self.layout.machine
+        if not self.has_pool:
+            return None
+        if has_nvlink_domains(machine):
+            return "metal" if machine.name.endswith("-metal") else "dranet"
+        return machine.gpu_direct
+
+    @property
+    def summary(self) -> str:
+        layout, machine = self.layout, self.layout.machine
+        kind = f"TPU {machine.tpu.generation} chip" if machine.tpu else f"{machine.accelerator} GPU"
+        if not self.has_pool:
+            parts = [f"Up to {count(layout.devices, kind)}", "auto-provisioned as jobs need them"]
+        else:
+            hardware = f"on {layout.nodes:,} x {machine.name}"
+            if self.slicing:
+                hardware = f"in {count(layout.pools, 'cube')}, sliced dynamically"
+            elif machine.tpu and layout.topology:
+                hardware = f"in {count(layout.pools, 'slice')} of {layout.topology}"
+            parts = [f"{count(layout.devices, kind)} {hardware}", _BOUGHT[self.capacity]]
+        return ", ".join([*parts, *(["with Pathways"] if self.pathways else [])]) + "."
+
+    def remarks(self) -> Iterator[str]:
+        """What the user still has to know or do."""
+        machine = self.layout.machine
+        if self.slicing and self.limits:
+            yield "The cubes are fixed pools; auto-provisioning adds only CPU nodes."
+        if not self.has_pool:
+            if self.capacity is not Capacity.ON_DEMAND:
+                way = next(word for word, way in CAPACITIES.items() if way is self.capacity)
+                held = f" --gke-nap-reservation {self.reservation or 'NAME'}" if way == "reservation" else ""
+                yield f"Each job asks for its capacity: bpc job submit --gke-nap-provisioning {way}{held}"
+            if self.needs_policy:
+                yield f"A {self.layout.topology} job names the policy that deploy prints, with --placement-policy."
+            if machine.tpu and self.layout.topology and self.layout.pools == 1:
+                yield "GKE's guide asks for a limit above the chips of the largest slice: raise `chips` if need be."
+            if machine.gpu_direct:
+                yield "Auto-provisioned nodes get none of the extra networks that GPUDirect needs."
+        if self.fabric in ("rdma", "dranet"):
+            yield "For NCCL over RDMA, give the queue module Google's gIB manifest, under `gib`."
+        if self.fabric == "metal":
+            yield "For RDMA, give the queue module Google's asapd-lite manifest, under `asapd_lite`."
+
+
+def design_from(answers: Answers) -> Design:
+    """Raises a Refusal for the first answer, in the order of the questions, that cannot work."""
+    layout = layout_of(answers)
+    slicing, pathways = bool(answers.slicing), bool(answers.pathways)
+    if pathways and not layout.machine.is_tpu:
+        raise Refusal("pathways", "Pathways runs only on TPUs", "leave out --pathways, or choose a TPU")
+    capacity = _capacity(answers, layout)
+    reservation = reservation_of(answers)
+    if reservation and "/reservationSubBlocks/" in reservation and slicing and layout.pools > 1:
+        raise Refusal("reservation", "a sub-block holds only one cube", "name the block, or the whole reservation")
+    storage, site = storage_of(answers), site_of(answers)
+
+    system = next(size for size in _SYSTEM_SIZES if layout.nodes <= size.up_to_nodes)
+    others = list(_other_nodes(system, pathways, bool(answers.auto_provisioning)))
+    limits = _totals([(layout.machine, layout.nodes), *others]) if answers.auto_provisioning else None
+    ranges = _ranges(2 * layout.nodes + sum(nodes for _, nodes in others))
+    versions = _versions(layout.machine, slicing)
+    return Design(site, layout, slicing, pathways, limits, capacity, reservation, storage, system, ranges, versions)
+
+
+def capacities_for(machine: Machine, answers: Answers) -> list[str]:
+    """The ways to get a machine, the default first."""
+    if answers.slicing or has_nvlink_domains(machine):
+        return ["reservation"]
+    ways = ["on-demand"] if machine.on_demand else []
+    if machine.on_demand or machine.gpu_direct:  # the smaller A3 High machines cannot be reserved either
+        ways.append("reservation")
+    return [*ways, "spot"] if answers.auto_provisioning else [*ways, "spot", "flex-start", "queued"]
+
+
+def _capacity(answers: Answers, layout: Layout) -> Capacity:
+    offered = capacities_for(layout.machine, answers)
+    word = (answers.capacity or ("reservation" if answers.reservation else offered[0])).lower()
+    word = "reservation" if word == Capacity.RESERVED else word
+    choices = f"use --capacity {listing(offered, 'or')}"
+    if word not in CAPACITIES:
+        raise Refusal("capacity", f'there is no capacity "{word}"', did_you_mean(word, CAPACITIES, choices))
+    if answers.reservation and word != "reservation":
+        raise Refusal("capacity", f"{word} capacity cannot come from a reservation", "leave out one of the two")
+    if word not in offered:
+        what = "dynamic slicing" if answers.slicing else layout.machine.name
+        if word in capacities_for(layout.machine, answers._replace(auto_provisioning=False)):
+            what = "auto-provisioning"
+        raise Refusal("capacity", f"{what} is not offered {_BOUGHT[CAPACITIES[word]]}", choices)
+    if answers.capacity is None and word == "spot":
+        raise Refusal("capacity", f"{layout.machine.name} is offered neither on demand nor reserved", choices)
+    return CAPACITIES[word]
+
+
+def _default(source: str, setting: str) -> hcl.Value:
+    return Library(Path()).find(source).interface.inputs[setting].default
+
+
+def _other_nodes(system: SystemSize, pathways: bool, auto_provisioning: bool) -> Iterator[tuple[Machine, int]]:
+    """The most nodes without accelerators that the cluster can have."""
+    machine = Catalog().machine
+    yield machine(system.machine_type), _default(_CLUSTER, "system_node_pool_node_count")["total_max_nodes"]
+    if pathways:
+        most = _default(_CLUSTER, "pathways_node_pool_node_count")["total_max_nodes"]
+        yield machine(_default(_CLUSTER, "pathways_node_pool_machine_type")), most
+    if auto_provisioning:
+        yield machine(_SPARE_MACHINE), _SPARE_NODES
+
+
+def _totals(nodes: list[tuple[Machine, int]]) -> Request:
+    return Request(
+        sum((machine.vcpus or 0) * number for machine, number in nodes),
+        math.ceil(sum((machine.memory_gib or 0) * number for machine, number in nodes)),
+    )
+
+
+def _ranges(nodes: int) -> Ranges:
+    """Never under the /20 and /14 that GKE itself would pick."""
+    return Ranges(
+        min(32 - (nodes + 3).bit_length(), 20),
+        min(32 - (nodes * _ADDRESSES_PER_NODE - 1).bit_length(), 14),
+        max(math.ceil(nodes / _NODES_PER_NAT_ADDRESS), 2),
+    )
+
+
+def _versions(machine: Machine, slicing: bool) -> Versions:
+    """The modules' defaults, or a floor that is higher."""
+
+    def highest(component: str, *texts: str | None) -> Version:
+        floors = [floor("sub_slicing", component)] if slicing else []
+        return max([*floors, *filter(None, (Version.parse(text or "") for text in texts))])
+
+    needed = machine.tpu.min_gke_autoprovisioning if machine.tpu else Catalog().gpus[machine.accelerator or ""]
+    gke = highest("gke", _default(_CLUSTER, "version_prefix"), needed)
+    kueue, jobset = (highest(name, _default(_INSTALLER, name)["version"]) for name in ("kueue", "jobset"))
+    return Versions(f"{gke.major}.{gke.minor}.", kueue, jobset)

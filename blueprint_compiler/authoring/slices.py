@@ -1,0 +1,120 @@
+"""Which TPU slice shapes can form in a cluster, and how many of each at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from blueprint_compiler.fleet import Cluster, Pool
+from blueprint_compiler.hardware import (
+    CUBE,
+    SUB_SLICES,
+    Machine,
+    Topology,
+    default_topology,
+    floor,
+    labels,
+    topology_fault,
+)
+from blueprint_compiler.kueue import Installation
+
+_MOST_CUBES = 1024  # bounds the search where the table gives no ceiling
+
+
+@dataclass(frozen=True)
+class Shape:
+    topology: str | None  # None: unknown, as below
+    chips: int | None
+    hosts: int | None
+    at_once: int | None  # if no other shape is in use
+
+
+@dataclass(frozen=True)
+class Slices:
+    accelerator: str | None
+    formed: str  # fixed, dynamic or auto-provisioned
+    pools: Sequence[str]
+    shapes: Sequence[Shape]
+
+
+def slices_of(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Slices]:
+    sliced: dict[str | None, list[Pool]] = {}
+    for pool in cluster.pools:
+        if pool.sliced:
+            sliced.setdefault(pool.accelerator, []).append(pool)
+        elif pool.is_tpu or pool.topology_setting:
+            yield Slices(pool.accelerator, "fixed", [pool.id], [_fixed(pool)])
+    for accelerator, pools in sliced.items():
+        shapes = _dynamic(pools, _sub_slices(cluster, installations))
+        yield Slices(accelerator, "dynamic", [pool.id for pool in pools], shapes)
+    for limit in cluster.limits:
+        machines = limit.setting.module.blueprint.catalog.accelerator_machines()
+        machines = [machine for machine in machines if machine.tpu and machine.accelerator == limit.resource]
+        if machines:
+            # The limit counts the nodes that pools always have.
+            held = [pool for pool in cluster.pools if pool.accelerator == limit.resource]
+            taken = sum((pool.min_nodes or 0) * (pool.devices_per_node or 0) for pool in held)
+            chips = None if limit.maximum is None else limit.maximum - taken
+            if shapes := _provisioned(machines, chips):
+                yield Slices(limit.resource, "auto-provisioned", [], shapes)
+
+
+def _fixed(pool: Pool) -> Shape:
+    machine, topology = pool.machine, pool.topology
+    if pool.topology_setting is None and machine and machine.tpu:  # each host is a slice of its own
+        topology = default_topology(machine.count, machine.tpu)
+    return _shape(topology, machine, pool.max_devices) if topology else Shape(None, None, None, None)
+
+
+def _shape(topology: Topology, machine: Machine | None, chips: int | None) -> Shape:
+    hosts = topology.hosts(machine) if machine else None
+    return Shape(str(topology), topology.chips, hosts, None if chips is None else chips // topology.chips)
+
+
+def _dynamic(pools: Sequence[Pool], small: Iterable[Topology]) -> list[Shape]:
+    machine, sizes = pools[0].machine, [pool.max_devices for pool in pools]
+    if machine is None or None in sizes:
+        return [*(_shape(shape, machine, None) for shape in (*small, CUBE)), Shape(None, None, None, None)]
+    chips = sum(filter(None, sizes))
+    shapes = (shape for shape in (*small, *_cube_shapes(machine, chips)) if shape.chips <= chips)
+    return [_shape(shape, machine, chips) for shape in shapes]
+
+
+def _sub_slices(cluster: Cluster, installations: Sequence[Installation]) -> list[Topology]:
+    """Smallest first. A shape forms only where GKE labels its partitions and Kueue's topology has their level."""
+    if cluster.version and cluster.version.is_below(floor("sub_slicing")):
+        return []
+    topologies = [found for each in installations for found in each.objects if found.kind == "Topology"]
+    listed = (levels for found in topologies if isinstance(levels := found.get("spec", "levels"), list))
+    keys = [level.get("nodeLabel") for levels in listed for level in levels if isinstance(level, dict)]
+    return [shape for shape in reversed(SUB_SLICES) if labels.partition_id(shape) in keys]
+
+
+def _cube_shapes(machine: Machine, chips: int) -> list[Topology]:
+    """By size, and the most compact of each size first."""
+    cubes = min(chips // CUBE.chips, _MOST_CUBES)
+    shapes = (
+        Topology((4 * a, 4 * b, 4 * c))
+        for a in range(1, cubes + 1)
+        for b in range(a, cubes // a + 1)
+        for c in range(b, cubes // (a * b) + 1)
+    )
+    valid = (shape for shape in shapes if not topology_fault(shape, machine))
+    return sorted(valid, key=lambda shape: (shape.chips, sum(shape.dimensions)))
+
+
+def _provisioned(machines: Sequence[Machine], chips: int | None) -> list[Shape]:
+    tpu = machines[0].tpu
+    if chips is None or tpu is None or tpu.dimensions is None:
+        return [Shape(None, None, None, None)]
+    if tpu.dimensions == 3:
+        topologies = [*reversed(SUB_SLICES), *_cube_shapes(machines[0], chips)]
+    else:
+        topologies = [shape for power in range(16) if (shape := default_topology(1 << power, tpu))]
+    largest_first = sorted(machines, key=lambda machine: -machine.count)
+    return [
+        _shape(topology, machine, chips)
+        for topology in topologies
+        if topology.chips <= chips
+        and (machine := next((each for each in largest_first if not topology_fault(topology, each)), None))
+    ]
