@@ -22,9 +22,6 @@ bpc lint cluster.yaml -d production.yaml --strict
 bpc lint --fix --diff"""
 
 _FEWEST_FOR_PROGRESS = 10
-_NOTHING = """\
-Checked nothing: no blueprint is among these files or uses them.
-  help: give a deployment file as `bpc lint BLUEPRINT -d FILE`, or pair the two in bpc.toml"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     for revision in lint.revisions.values():
         revision.write()
     print_findings(found, arguments.format)
+    for path in () if arguments.changed else lint.unpaired():
+        say(f"{text.printable(str(path))} went unchecked: give it after -d, or pair it with a blueprint in bpc.toml.")
     if lint.revisions:
         say(f"Made {_edits(lint)}.")
     if arguments.format in ("text", "github") and (lint.targets or found or not arguments.changed):
@@ -73,8 +72,9 @@ def _show_progress(done: int, total: int) -> None:
 def _preview(lint: Lint, left: Sequence[Diagnostic]) -> None:
     patch = "".join(revision.diff() for _, revision in sorted(lint.revisions.items()))
     if sys.stdout.isatty():
-        patch = "\n".join(text.printable(line.removesuffix("\r")) for line in patch.split("\n"))
-    sys.stdout.write(patch)
+        sys.stdout.write("\n".join(text.printable(line.removesuffix("\r")) for line in patch.split("\n")))
+    else:
+        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))  # a patch must match the file byte for byte
     sys.stdout.flush()
     outcome = f"--fix would make {_edits(lint)}" if lint.revisions else "--fix would change nothing"
     say(f"{outcome}, and leave {text.tally(left)}; `bpc lint` shows them." if left else f"{outcome}.")
@@ -87,10 +87,14 @@ def _edits(lint: Lint) -> str:
 
 def _summary(lint: Lint, found: Sequence[Diagnostic], *, fixing: bool) -> str:
     if not lint.targets:
-        return f"Found {text.tally(found)}." if found else _NOTHING
+        return (
+            f"Found {text.tally(found)}."
+            if found
+            else "Checked nothing: no blueprint is among these files or uses them."
+        )
     checked = count(len({target.blueprint for target in lint.targets}), "blueprint")
     if files := {target.deployment_file for target in lint.targets} - {None}:
         checked += f" with {count(len(files), 'deployment file')}"
-    fixable = 0 if fixing else sum(1 for each in found if each.fix and not each.fix.span.source.is_flag)
+    fixable = 0 if fixing else sum(1 for each in found if each.fix)
     offer = f" --fix can correct {fixable:,}." if fixable else ""
     return f"Checked {checked}: {text.tally(found) or 'no findings'}.{offer}"

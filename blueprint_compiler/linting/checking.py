@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .comments import Comment, comments_in
 from .configuration import Configuration
 from .dependencies import files_checked
 from .discovery import Target
+from .fixes import can_make
 from .policy import Place, Policy
 from .recognition import rough_text
 
@@ -105,6 +107,7 @@ def _check(target: Target, base: Options, configuration: Configuration) -> Repor
     comments = [comment for source in sources for comment in comments_in(source)]
     matters = bool(comments or configuration.ignores)
     thorough = matters and _all_known(compilation, options) and not any(map(policy.is_fatal, kept))
+    kept = [replace(each, fix=None) if each.fix and not can_make(each.fix, target.blueprint) else each for each in kept]
     return Report(target, kept, comments, policy.used, thorough)
 
 

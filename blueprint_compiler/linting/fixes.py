@@ -13,11 +13,21 @@ from typing import NamedTuple
 from blueprint_compiler.blueprint.text_file import encoding_of, with_lf
 from blueprint_compiler.diagnostics import Edit, EnvironmentFailure
 
-from .repository import shown
+from .repository import holds, root_of, shown
 
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 # YAML counts these as line ends and editors do not, so in a file that has one, positions cannot be trusted.
 _ODD_LINE_ENDS = "\x85\u2028\u2029"
+
+
+def can_make(edit: Edit, blueprint: Path) -> bool:
+    """Whether an edit is to a file of the blueprint's repository, and would change nothing but what it means to."""
+    source, line, column, *_ = edit.span
+    if source.is_flag or not os.path.isfile(source.name) or not holds(root_of(blueprint.parent), Path(source.name)):
+        return False
+    # An anchored value also stands wherever its aliases do, and a tag says that the user chose the type.
+    marked = source.line(line).startswith(("&", "!"), column - 1)
+    return not marked and not any(end in source.text for end in _ODD_LINE_ENDS)
 
 
 class Revision(NamedTuple):
@@ -26,11 +36,16 @@ class Revision(NamedTuple):
     after: bytes
     edits: int = 0
 
+    @classmethod
+    def of(cls, path: Path) -> Revision:
+        content = path.read_bytes()
+        return cls(path, content, content)
+
     def edited(self, edits: Iterable[Edit]) -> Revision:
         """With those of the edits that are safe to make together."""
         mark, encoding = encoding_of(self.after)
         text = self.after[len(mark) :].decode(encoding, "replace")
-        if mark + text.encode(encoding) != self.after or any(end in text for end in _ODD_LINE_ENDS):
+        if mark + text.encode(encoding) != self.after:
             return self
         changes = _apart(sorted(set(_located(edits, text))))
         for start, end, replacement in reversed(changes):
@@ -79,11 +94,8 @@ def _located(edits: Iterable[Edit], text: str) -> Iterator[tuple[int, int, str]]
     starts = [0, *accumulate(len(line) for line in re.findall(_LINE, text))]
     plain, line_end = with_lf(text), "\r\n" if "\r\n" in text else "\n"
     for span, replacement in edits:
-        if span.source.text != plain or span.end_line > len(starts):
-            continue
-        start, end = starts[span.line - 1] + span.column - 1, starts[span.end_line - 1] + span.end_column - 1
-        # An anchored value also stands wherever its aliases do, and a tag says that the user chose the type.
-        if not text.startswith(("&", "!"), start):
+        if span.source.text == plain and span.end_line <= len(starts):
+            start, end = starts[span.line - 1] + span.column - 1, starts[span.end_line - 1] + span.end_column - 1
             yield start, end, replacement.replace("\n", line_end)
 
 

@@ -75,7 +75,8 @@ class Policy:
         return found
 
     def _concerns(self, patterns: tuple[str, ...], spans: list[Span]) -> bool:
-        files = {self._compilation.path, self._options.deployment_file, *(Path(span.source.name) for span in spans)}
+        quoted = (Path(span.source.name) for span in spans if span.source.text)  # which a module's code is not
+        files = {self._compilation.path, self._options.deployment_file, *quoted}
         return any(file and self._configuration.matches(patterns, file) for file in files)
 
 

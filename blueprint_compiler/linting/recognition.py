@@ -41,6 +41,11 @@ def is_blueprint(path: Path) -> bool:
     return signs > 1 or (signs == 1 and re.search(_MODULE_LIST, text) is not None)
 
 
+def is_deployment_file(path: Path) -> bool:
+    keys = _top_level_keys(rough_text(path))
+    return bool(keys) and keys <= {"vars", "terraform_backend_defaults"}
+
+
 def is_wreck(path: Path) -> bool:
     """Whether a YAML file is empty or past reading, and so may have been anything. A Helm template is neither."""
     if not path.name.lower().endswith(YAML_SUFFIXES) or "{{" in rough_text(path):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from blueprint_compiler.blueprint import Options
 from blueprint_compiler.compiler import Compilation
@@ -15,11 +13,10 @@ from blueprint_compiler.diagnostics import Diagnostic, Edit, Source, in_order
 
 from .checking import Job, Progress, Report, check_all
 from .discovery import Finder, Target
+from .fixes import Revision
 from .policy import Policy
-from .repository import holds, real, root_of
-
-if TYPE_CHECKING:
-    from .fixes import Revision
+from .recognition import is_deployment_file
+from .repository import real
 
 _MOST_ROUNDS = 8  # one fix can uncover the next, as when a renamed key turns out to hold `yes`
 _DAMAGE = ("yaml-syntax", "duplicate-key")
@@ -29,9 +26,10 @@ class Lint:
     """Making one checks the blueprints; `fix` then revises them in memory."""
 
     def __init__(
-        self, paths: Iterable[Path], options: Options, *, changed: bool = False, progress: Progress | None = None
+        self, paths: Sequence[Path], options: Options, *, changed: bool = False, progress: Progress | None = None
     ) -> None:
         self._options = options._replace(untrusted=True)
+        self._paths = paths
         self._progress = progress
         self._finder = Finder()
         self.targets, self._faults = self._finder.select(paths, options.deployment_file, changed=changed)
@@ -41,15 +39,18 @@ class Lint:
     def diagnostics(self) -> list[Diagnostic]:
         return in_order([*self._faults, *_attributed(self._reports), *self._unused()])
 
+    def unpaired(self) -> list[Path]:
+        """The deployment files that were named, and went unchecked because no blueprint is paired with them."""
+        read = {path for target in self.targets for path in target.identity()}
+        return [path for path in self._paths if real(path) not in read and is_deployment_file(path)]
+
     def fix(self) -> None:
         """Make the sure edits and check again, until none is left. Nothing is written."""
-        from .fixes import Revision
-
         given_up: set[Path] = set()
         for _ in range(_MOST_ROUNDS):
             proposed = {}
             for path, edits in self._edits().items():
-                current = self.revisions.get(path) or Revision(path, *[path.read_bytes()] * 2)
+                current = self.revisions.get(path) or Revision.of(path)
                 if path not in given_up and (revised := current.edited(edits)).after != current.after:
                     proposed[path] = revised
             if not proposed:
@@ -67,10 +68,8 @@ class Lint:
     def _edits(self) -> dict[Path, list[Edit]]:
         edits: dict[Path, list[Edit]] = {}
         for report in self._reports:
-            for fix in (found.fix for found in report.diagnostics if found.fix and not found.fix.span.source.is_flag):
-                path = real(fix.span.source.name)
-                if os.path.isfile(path) and holds(root_of(report.target.blueprint.parent), path):
-                    edits.setdefault(path, []).append(fix)
+            for fix in (found.fix for found in report.diagnostics if found.fix):
+                edits.setdefault(real(fix.span.source.name), []).append(fix)
         return edits
 
     def _unused(self) -> Iterator[Diagnostic]:

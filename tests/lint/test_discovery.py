@@ -85,7 +85,9 @@ def test_checking_nothing_is_said(repository, bpc):
         repository.write(name, text)
     outcome = bpc("lint", *UNRELATED)
     assert (outcome.status, outcome.out) == (0, "")
-    assert outcome.err.startswith("Checked nothing: no blueprint")
+    unpaired, summary = outcome.err.splitlines()
+    assert unpaired.startswith("task-vars.yaml went unchecked: give it after -d")
+    assert summary.startswith("Checked nothing: no blueprint")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import codecs
+import re
 import subprocess
 
 import pytest
@@ -46,6 +47,7 @@ def test_the_preview_writes_nothing_and_git_applies_it(repository, bpc, form):
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [
+        ('"1.36."', "1.36"),
         ("num_slices", "num_slice"),
         ("num_slices", "numSlices"),
         ("deployment_groups", "deployment-groups"),
@@ -59,6 +61,12 @@ def test_sure_edits_restore_the_blueprint(repository, bpc, right, wrong):
     assert "--fix can correct 1." in bpc("lint").err
     assert bpc("lint", "--fix").status == 0
     assert path.read_text() == clean
+
+
+def test_a_topology_is_sorted(repository, bpc):
+    path = repository.ironwood(changes={"4x4x4": "'4x8x4'  # two cubes"})
+    assert bpc("lint", "--fix").status == 0
+    assert re.search(r"accelerator_topology: ['\"]?4x4x8['\"]?  # two cubes", path.read_text())
 
 
 @pytest.mark.parametrize(
