@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from blueprint_compiler.blueprint import Blueprint
@@ -12,6 +13,7 @@ from blueprint_compiler.hardware import Catalog, Machine, Topology, VersionRange
 from blueprint_compiler.hardware.labels import TPU_RESOURCE
 
 from .module import Module, Setting
+from .networks import NETWORK_KINDS, Network, networks_of, subnet_source
 
 
 class Capacity(StrEnum):
@@ -126,3 +128,13 @@ class Fleet:
     def of_kind(self, *kinds: str) -> list[Module]:
         """The modules of the given kinds, such as `vpc` or `gke-node-pool`."""
         return [module for module in self.modules.values() if module.kind in kinds]
+
+    @cached_property
+    def networks(self) -> Mapping[Module, tuple[Network, ...]]:
+        """The VPC networks that it creates, by module."""
+        return {module: networks_of(module) for module in self.of_kind(*NETWORK_KINDS)}
+
+    def network_of(self, cluster: Module) -> Network | None:
+        """The network of a gke-cluster module, if the cluster is in the primary subnet of one that is known."""
+        source = subnet_source(cluster)
+        return self.networks[source][0] if source and self.networks[source][0].subnets else None

@@ -21,6 +21,7 @@ class Rejection(NamedTuple):
     message: str
     settings: list[Setting]  # those that the condition reads, the most direct first
     condition: Span  # in the module's code
+    test: Code  # the condition, or the `source` of the inner module that has it
 
 
 class Module:
@@ -55,9 +56,13 @@ class Module:
     @cached_property
     def rejections(self) -> list[Rejection]:
         return [
-            Rejection(message, [self[name] for name in inputs], self.interface.span(code, self.spec.source))
+            Rejection(message, [self[name] for name in inputs], self.interface.span(code, self.spec.source), code)
             for message, inputs, code in self.instance.failures(trust_defaults=self.spec.built_in)
         ]
+
+    def evaluate_with(self, code: Code, name: str, value: hcl.Value) -> hcl.Value:
+        """What some of the module's code would give if one input had another value."""
+        return Instance(self.interface, {**self.given, name: value}, self.blueprint.variables.read_file).evaluate(code)
 
     def __repr__(self) -> str:
         return f"Module({self.id!r})"

@@ -8,6 +8,7 @@ from functools import cache
 from importlib import import_module
 from inspect import cleandoc
 from pathlib import Path
+from textwrap import dedent, indent
 from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import Severity
@@ -15,6 +16,9 @@ from blueprint_compiler.diagnostics import Severity
 from .topics import TOPICS, rules_of
 
 _HERE = Path(__file__).parent
+
+MODULE_FIELDS = ("source", "use", "outputs", "kind")  # in an example, any other key of a module is a setting
+REMOVED = "(removed)"
 
 
 class Entry(NamedTuple):
@@ -40,7 +44,7 @@ class Example(NamedTuple):
 @cache
 def entries() -> dict[str, Entry]:
     found = list(_of_earlier_stages())
-    for topic in ("rejections", *TOPICS):
+    for topic in TOPICS:
         title = (import_module(f"{__package__}.{topic}").__doc__ or topic).partition("\n")[0].rstrip(".")
         found += (Entry(rule.id, rule.severity, cleandoc(rule.check.__doc__ or ""), title) for rule in rules_of(topic))
     return {entry.id: entry for entry in found}
@@ -64,3 +68,40 @@ def read_examples(path: Path) -> Iterator[Example]:
             r"^--- (fails|passes)(.*?)\n(.*?)(?=^--- \w|\Z)", section, re.M | re.S
         ):
             yield Example(section.partition("\n")[0].strip(), verdict == "fails", options.strip(), text.strip("\n"))
+
+
+def blocks(text: str) -> list[str]:
+    """Each unindented line of an example, with the lines that belong to it."""
+    return re.findall(r"^\S.*\n(?:(?:[ \t].*|- .*|)\n)*", text + "\n", re.M)
+
+
+def shown_examples(rule: str) -> Iterator[tuple[str, str]]:
+    """A rule's first failing and first passing example, each as a heading and the parts of a blueprint that matter."""
+    for fails, heading in ((True, "Reported"), (False, "Not reported")):
+        example = next((each for each in examples() if each.rule == rule and each.fails is fails), None)
+        if example:
+            where = ", with Cluster Toolkit's modules" if "toolkit" in example.options.split() else ""
+            yield f"{heading}{where}:", "".join(map(_as_yaml, blocks(example.text))).rstrip()
+
+
+def _as_yaml(block: str) -> str:
+    head, _, body = block.partition("\n")
+    name, _, remark = head.partition(":")
+    if " => " in head + " ":
+        old, _, new = (head + " ").replace("\\n", "\n").replace("\\t", "\t").partition(" => ")
+        return f"# in place of {' '.join(old.split())}\n{new.strip(chr(10)).rstrip()}\n"
+    if name.startswith("file "):
+        return f"# {name.removeprefix('file ')}\n{dedent(body).rstrip()}\n\n"
+    if name in ("vars", "top"):
+        return _without_removed(block if name == "vars" else dedent(body))
+    if REMOVED in remark:
+        return f'# without the module "{name}"\n'
+    entries = blocks(dedent(body))
+    fields = "".join(entry for entry in entries if entry.partition(":")[0] in MODULE_FIELDS)
+    settings = "".join(entry for entry in entries if entry.partition(":")[0] not in MODULE_FIELDS)
+    text = fields.rstrip("\n") + "\n" * bool(fields) + (f"settings:\n{indent(settings, '  ')}" if settings else "")
+    return _without_removed(f"- id: {name}{remark}\n{indent(text, '  ')}".rstrip() + "\n")
+
+
+def _without_removed(text: str) -> str:
+    return re.sub(rf"(\S+): {re.escape(REMOVED)}", r"# no \1", text)

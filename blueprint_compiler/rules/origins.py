@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from blueprint_compiler.blueprint import Formula
+from blueprint_compiler.blueprint import Blueprint, Entries, Formula, Items, Node, Scalar
 from blueprint_compiler.blueprint.nodes import descend, leaves, references
-from blueprint_compiler.diagnostics import Label, Span
+from blueprint_compiler.diagnostics import Edit, Label, Span
 from blueprint_compiler.fleet import Setting
 
 
@@ -31,7 +31,53 @@ def parts(setting: Setting) -> Iterator[Setting]:
         yield from parts(item)
 
 
+def within(setting: Setting, path: str) -> list[Setting]:
+    """The values at a dotted path inside a setting, less the null ones. `*` stands for each item."""
+    found = [setting]
+    for step in path.split(".") if path else ():
+        found = [item for each in found for item in (each if step == "*" else [each[step]])]
+    return [each for each in found if each.value is not None]
+
+
+def written_scalars(blueprint: Blueprint) -> Iterator[tuple[tuple[str, ...], Scalar]]:
+    """Each literal in the variables, the settings and the backends, with the keys that lead to it."""
+    pending: list[tuple[tuple[str, ...], Node]] = [
+        ((name,), blueprint.variables.nodes[name]) for name in blueprint.variables.keys
+    ]
+    for module in blueprint.modules.values():
+        pending += [((name,), module.settings[name]) for name in module.keys if name in module.settings]
+    for group in blueprint.groups:
+        pending += [((name,), node) for name, node in group.backend.configuration.items()] if group.backend else []
+    for keys, node in pending:
+        if isinstance(node, Scalar):
+            yield keys, node
+        elif isinstance(node, Entries):
+            pending += [((*keys, key), value) for key, value in node.entries.items()]
+        elif isinstance(node, Items):
+            pending += [(keys, item) for item in node.items]
+
+
 def place_of_use(setting: Setting) -> list[Label]:
     """A label on the module that uses a value, if the value was written somewhere else."""
-    trail = setting.trail
-    return [trail[0].label(f'used by "{setting.module.id}"')] if trail[0] != trail[-1] else []
+    trail, spec = setting.trail, setting.module.spec
+    if trail[0] == trail[-1]:
+        return []
+    injected = spec.keys.get(str(setting.route[0])) is None and trail[0][:2] == trail[-1][:2]
+    return [(spec.span if injected else trail[0]).label(f'used by "{spec.id}"')]
+
+
+def text_at(span: Span) -> str | None:
+    """What stands at a span of one line."""
+    return span.source.line(span.line)[span.column - 1 : span.end_column - 1] if span.line == span.end_line else None
+
+
+def rewritten(node: Node | None, text: str, *, quoted: bool = False) -> Edit | None:
+    """An edit that gives a literal a new text and keeps its anchor and quotes, if it is written plainly enough."""
+    written = text_at(node.span) if isinstance(node, Scalar) else None
+    if not isinstance(node, Scalar) or not written:
+        return None
+    for quote in ('"', "'", ""):
+        if written.endswith(old := quote + node.text + quote):
+            new_quote = quote or ('"' if quoted else "")
+            return Edit(node.span._replace(column=node.span.end_column - len(old)), new_quote + text + new_quote)
+    return None

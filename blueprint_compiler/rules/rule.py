@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from blueprint_compiler.blueprint import Scalar
 from blueprint_compiler.diagnostics import Edit, Label, Severity, Span
 from blueprint_compiler.fleet import Setting
 
@@ -17,15 +18,17 @@ class Finding(NamedTuple):
     """
 
     message: str
-    at: Setting | Label | Span
+    at: Setting | Scalar | Label | Span
     related: Sequence[Label] = ()
     help: str | None = None
     fix: Edit | None = None  # only an edit that is sure to be what the user meant
     severity: Severity | None = None  # lower than the rule's, for a case that is less than sure
     # Other settings that take part. A module's own complaint about any of them is this same mistake.
     about: Sequence[Setting] = ()
-    # For a warning: if the module rejects this same value, this is why, and the warning becomes the error.
-    explains_rejection: bool = False
+    # Any other finding on this value, or on a setting in `about`, is a result of it. If one is an error, so is this.
+    explains: bool = False
+    # The value has yet to be filled in, so nothing else that is wrong with it counts.
+    excuses: bool = False
 
 
 Check = Callable[..., Iterator[Finding]]

@@ -8,7 +8,27 @@ from importlib import import_module
 from .rule import Rule
 
 # When one written value trips several rules of one severity, the first in this order speaks for them all.
-TOPICS = ("values",)
+TOPICS = (
+    "values",
+    "names",
+    "locations",
+    "slicing",
+    "tpus",
+    "capacity",
+    "spelling",
+    "addresses",
+    "networking",
+    "versions",
+    "autoprovisioning",
+    "controllers",
+    "storage",
+    "kueue_objects",
+    "kueue_quotas",
+    "kueue_flavors",
+    "kueue_checks",
+    "jobs",
+    "rejections",
+)
 
 
 @cache

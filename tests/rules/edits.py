@@ -3,16 +3,10 @@
 import re
 from textwrap import dedent, indent
 
+from blueprint_compiler.rules.documentation import MODULE_FIELDS, REMOVED, blocks
 from tests.support.blueprints import IRONWOOD
 
-REMOVED = "(removed)"
 BLUEPRINT = "blueprint.yaml"
-MODULE_FIELDS = ("source", "use", "outputs", "kind")
-
-
-def blocks(text):
-    """Each unindented line with the indented ones below it."""
-    return re.findall(r"^\S.*\n(?:(?:[ \t].*|- .*|)\n)*", text + "\n", re.M)
 
 
 def edited(text):

@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Write docs/rules.md from the rules' docstrings and examples."""
+
+import argparse
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from blueprint_compiler import rules
+from blueprint_compiler.cloud.checks import CHECKS
+from blueprint_compiler.rules.documentation import Entry, shown_examples
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
+
+INTRODUCTION = """\
+<!-- Written by scripts/rules_doc.py from the rules' docstrings. Change those, and run it. -->
+
+# Rules
+
+`bpc lint` and `bpc build` run these rules without credentials. `bpc explain RULE` prints one.
+
+| Severity | Meaning |
+|---|---|
+| error | The build, the apply or the workload will fail. `bpc build` stops |
+| warning | Probably wrong. `bpc lint --strict` fails on it |
+| note | Worth knowing. It never changes the exit status |
+
+A rule judges the values that the modules end up with, after variables, `use` and defaults, and is silent when one is
+not known before apply. One mistake gives one finding: what follows from it is left out, and a warning that is the
+cause of an error becomes the error. To accept a finding, put `# bpc: ignore[RULE]` on its line.
+
+Each example is a change to [a clean blueprint](../tests/cases/ironwood.yaml) of four TPU 7x cubes, and the tests run
+it. `# <-` marks the line that is reported. What Google Cloud refuses is taken from its documentation and from reports
+of failures; none of it has been tried there."""
+
+
+def section(entry: Entry) -> str:
+    examples = (f"{heading}\n\n```yaml\n{example}\n```" for heading, example in shown_examples(entry.id))
+    return "\n\n".join([f"### {entry.id}", f"**{entry.severity.capitalize()}.** {entry.text}", *examples])
+
+
+def page() -> str:
+    topics = [(topic, list(entries)) for topic, entries in groupby(rules.catalogue().values(), lambda e: e.topic)]
+    index = [f"| {topic} | {', '.join(f'[{e.id}](#{e.id})' for e in entries)} |" for topic, entries in topics]
+    parts = [INTRODUCTION, "\n".join(["| Topic | Rules |", "|---|---|", *index])]
+    for topic, entries in topics:
+        parts += [f"## {topic}", *map(section, entries)]
+    parts.append("## Checks that need Google Cloud")
+    for name, check in CHECKS.items():
+        parts += [f"### {name}", f"**`bpc {check.command}`.** {check.summary}", check.explanation]
+    return "\n\n".join(parts) + "\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="change nothing, and fail if the page is out of date")
+    if not parser.parse_args().check:
+        PAGE.parent.mkdir(exist_ok=True)
+        PAGE.write_text(page(), encoding="utf-8")
+    elif not PAGE.exists() or PAGE.read_text(encoding="utf-8") != page():
+        print(f"{PAGE} is out of date: run scripts/rules_doc.py", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
