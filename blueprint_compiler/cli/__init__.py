@@ -84,6 +84,9 @@ def _run(words: list[str]) -> int:
     name = ALIASES.get(words[0], words[0])
     if name not in COMMANDS and not name.startswith("-"):
         raise UsageError(f'"{name}" is not a command', help=did_you_mean(name, COMMANDS, "see `bpc --help`"))
+    for word in words:
+        if word.startswith("--") and word.partition("=")[2] == "--":  # argparse would make an empty list of it
+            raise UsageError(f'{word}: "--" is not a value', help="give the flag a value")
     arguments = make_parser([name]).parse_args(words)
     if arguments.no_color:
         os.environ["NO_COLOR"] = "1"
