@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from .kubernetes_objects import object_effects, release_objects
 from .model import Action, Effect
-from .planned import Planned
+from .planned import ANY_KEY, Planned
 from .provider import CLUSTER, is_within
 
 NOT_KNOWN = "a value that decides this is not known here"
@@ -19,9 +19,9 @@ def planned_effects(old: Mapping[str, Planned], new: Mapping[str, Planned], chan
     """`changed` names the settings that differ, among which the causes are sought."""
     gone = [planned for address, planned in old.items() if address not in new and planned.facts.noun]
     shown = [planned for planned in new.values() if planned.facts.noun]
-    # Where the keys of a resource's instances are unknown in just one version, the instances cannot be paired.
-    unpaired = {_block(p) for p in [*gone, *(p for p in shown if p.action is Action.CREATE)] if "[*]" in p.address}
-    unpaired &= {_block(planned) for planned in gone} & {_block(planned) for planned in shown}
+    # Where only one version knows which instances a resource has, they cannot be paired.
+    uncounted = {_block(each) for each in [*gone, *shown] if ANY_KEY in each.address} if new else set()
+    unpaired = uncounted & set(map(_block, gone))
 
     effects = [_removal(planned, changed, sure=_block(planned) not in unpaired) for planned in gone]
     for planned in shown:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import hashlib
+import json
 import os
 from collections.abc import Callable, Collection
 from functools import cache
@@ -55,7 +56,7 @@ class Inputs:
             "var": Lookup(lambda name: self.variable(name).value),
             "module": Lookup(lambda module: Lookup(lambda name: output(module, name).value)),
         }
-        self._scope = hcl.Scope(names, read_file=self.read_file)
+        self._scope = hcl.Scope(names, read_file=variables.read_file)
         for name in dependency_order({name: names_read(node, "var") for name, node in variables.nodes.items()})[0]:
             node = variables.nodes[name]
             if name in stand_ins and not isinstance(node, Formula):
@@ -100,19 +101,21 @@ class Inputs:
         return Term(value, "" if hcl.is_known(value) else digest(forms))
 
     def read_file(self, path: str) -> str | None:
+        """For the built-in modules, which read only manifests. One that may not be quoted stands as its digest."""
         installation = self._rendered.get(path)
-        if installation is None or installation.configuration is None:
-            return self._variables.read_file(path)
-        source = installation.configuration_file
-        return installation.configuration.text if source is None or self.may_quote(source) else None
+        source = installation.configuration_file if installation else self._variables.staging.original(path)
+        if source and not self.may_quote(source):
+            return json.dumps({"kind": "File", "metadata": {"name": source.name}, "content": self._content(path)})
+        configuration = installation.configuration if installation else None
+        return configuration.text if configuration else self._variables.read_file(path)
 
     def list_files(self, directory: hcl.Value, pattern: hcl.Value) -> hcl.Value:
         """Terraform's `fileset` for a staged path, and a pattern such as `*.{yaml,yml}`."""
         path = self._variables.staging.original(directory) if isinstance(directory, str) else None
-        if path is None or not self.may_quote(path):
+        if path is None:
             return hcl.UNKNOWN
         stem, _, endings = str(pattern).removesuffix("}").partition("{")
-        names = os.listdir(path) if path.is_dir() else []
+        names = os.listdir(path) if os.path.isdir(path) and self.may_quote(path) else []
         return sorted({name for ending in endings.split(",") for name in fnmatch.filter(names, stem + ending)})
 
     def may_quote(self, path: Path) -> bool:

@@ -100,15 +100,14 @@ def _immutable_changes(old: Object, new: Object) -> list[str]:
 
 
 def _differences(old: Object, new: Object) -> list[str]:
+    before, after = _quotas(old), _quotas(new)
     quotas = []
-    fields = list(_changed_fields(old, new, ""))
-    if old.get("kind") == "ClusterQueue":
-        before, after = _quotas(old), _quotas(new)
-        for key in dict.fromkeys([*before, *after]):
-            was, now = before.get(key), after.get(key)
-            if was != now and {was, now} != {None, "0"}:
-                quotas.append(f"{key[1]} quota of {key[0]}: {was or 'none'} -> {now or 'none'}")
-        fields = [field for field in fields if not (quotas and field.startswith("spec.resourceGroups"))]
+    for flavor, resource in dict.fromkeys([*before, *after]):
+        was, now = before.get((flavor, resource)), after.get((flavor, resource))
+        # Of a flavor that comes or goes, the accelerators say enough.
+        if was != now and ((was and now) or ("/" in resource and "0" not in (was, now))):
+            quotas.append(f"{resource} quota of {flavor}: {was or 'none'} -> {now or 'none'}")
+    fields = [field for field in _changed_fields(old, new, "") if not (quotas and field == "spec.resourceGroups")]
     more = [f"{len(fields) - _MOST_FIELDS} more"] if len(fields) > _MOST_FIELDS else []
     verb = "change" if len(fields) > 1 else "changes"
     return quotas + ([f"{listing(fields[:_MOST_FIELDS] + more)} {verb}"] if fields else [])

@@ -10,14 +10,13 @@ from blueprint_compiler import hcl
 from blueprint_compiler.fleet.folding import Instance, Lookup
 from blueprint_compiler.library import Block, Code, Interface, cache
 
-from .planned import Argument, Planned
+from .planned import ANY_KEY, Argument, Planned
 from .provider import CLUSTER, INSTANCES, TRIGGERS, resource_type
 from .terms import Term, attempt, digest, form_of, part_form, term_of
 
 _MAX_INSTANCES = 1024  # Terraform's own limit on range()
 _REPEATERS = ("count", "for_each")
 _META_ARGUMENTS = (*_REPEATERS, "depends_on", "provider", "providers", "source")
-_ANY_KEY = "[*]"  # stands for all instances, when their keys are unknown
 
 
 class Setup(NamedTuple):
@@ -133,7 +132,7 @@ class ModulePlan(Instance):
                 for key, value in entries.items()
             }
         unknown = Term(hcl.UNKNOWN, form_of(found))
-        return {_ANY_KEY: _Round({"count": unknown, "each": unknown}, (code,))}
+        return {ANY_KEY: _Round({"count": unknown, "each": unknown}, (code,))}
 
     def _resource(self, address: str) -> dict[str, Planned]:
         if address not in self._instances:
@@ -145,15 +144,16 @@ class ModulePlan(Instance):
         return self._instances[address]
 
     def _with_override(self, address: str) -> Block:
-        """A resource with the blocks that beta_override.tf puts in place of its own, where bpc copies that file."""
+        """A resource with beta_override.tf laid over it, where bpc copies that file."""
         block, directory = self.interface.resources[address], self.interface.directory
         if directory is None or "uses_beta" not in self.interface.locals or self.local("uses_beta") is False:
             return block
         name = "beta_override.tf"
         override = Interface(None, cache.parsed({name: (directory / name).read_bytes()})).resources.get(address)
-        blocks = override.blocks if override else []
-        kept = [own for own in block.blocks if _block_name(own) not in map(_block_name, blocks)]
-        return block._replace(blocks=kept + blocks)
+        if override is None:
+            return block
+        kept = [own for own in block.blocks if _block_name(own) not in map(_block_name, override.blocks)]
+        return block._replace(attributes=block.attributes | override.attributes, blocks=kept + override.blocks)
 
     def _instance(self, address: str, key: str, block: Block, bound: _Round) -> Planned:
         type_name = address.rpartition(".")[0]
@@ -166,7 +166,7 @@ class ModulePlan(Instance):
                 ignored += map(_path_of, listed.references())
         if resource_type(type_name).in_cluster:
             arguments[CLUSTER] = Argument(self._setup.cluster())
-        if key == _ANY_KEY:
+        if key == ANY_KEY:
             arguments[INSTANCES] = Argument(bound.names["each"], bound.codes)
         planned = Planned(f"{self._address}.{address}{key}", type_name, arguments, bound.codes, self.settings_read)
         if self._setup.before is not None:
@@ -210,7 +210,7 @@ class ModulePlan(Instance):
         if address not in self.interface.resources:
             return Lookup(partial(self._resource_value, address)) if prefix == "data" else hcl.UNKNOWN
         instances, block = self._resource(address), self.interface.resources[address]
-        if _ANY_KEY in instances or (prefix.startswith("data.") and not resource_type(prefix).exports):
+        if ANY_KEY in instances or (prefix.startswith("data.") and not resource_type(prefix).exports):
             return hcl.UNKNOWN
         if "for_each" in block.attributes:
             return {_key_in(suffix): planned.value for suffix, planned in instances.items()}
@@ -239,7 +239,7 @@ class ModulePlan(Instance):
         children = self._call(name)
         if "" in children:
             return Lookup(children[""].output)
-        by_key = {_key_in(suffix): Lookup(child.output) for suffix, child in children.items() if suffix != _ANY_KEY}
+        by_key = {_key_in(suffix): Lookup(child.output) for suffix, child in children.items() if suffix != ANY_KEY}
         return Lookup(lambda key: by_key.get(key, hcl.UNKNOWN))
 
 

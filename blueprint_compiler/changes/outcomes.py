@@ -125,7 +125,7 @@ class Foreign(Outcome):
     def __init__(self, module: Module, side: Side, before: Outcome | None) -> None:
         super().__init__(module, side, before)
         values = {name: self.setting(name).value for name in self.given}
-        self.instance = Instance(module.interface, values, side.inputs.read_file)
+        self.instance = Instance(module.interface, values, module.blueprint.variables.read_file)
         self.code = self._code_form()
         self.is_created = side.is_new and before is None
 

@@ -12,6 +12,8 @@ from .model import Action, Resource
 from .provider import INSTANCES, is_within, judge, resource_type, unindexed
 from .terms import ABSENT, FRESH, PERHAPS_FRESH, Term, blank, computed, digest, form_of, readable
 
+ANY_KEY = "[*]"  # in an address, all the instances of something whose keys are unknown
+
 
 class Argument(NamedTuple):
     term: Term

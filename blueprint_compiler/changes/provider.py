@@ -73,7 +73,7 @@ def judge(type_name: str, path: str, old: Term, new: Term) -> Action | None:
     if path in facts.keeps and new.value is None:
         return Action.IGNORED
     action = facts.action_for(path)
-    if replaces := _DEPENDS_ON_VALUES.get((type_name, path)):
+    if replaces := DEPENDS_ON_VALUES.get((type_name, path)):
         if not hcl.is_known([old.value, new.value]):
             return Action.UNKNOWN
         action = Action.REPLACE if replaces(old.value, new.value) else Action.UPDATE
@@ -103,7 +103,7 @@ def loses_an_entry(old: hcl.Value, new: hcl.Value) -> bool:
     return any(entry not in (new or ()) for entry in old or ())
 
 
-_DEPENDS_ON_VALUES: dict[tuple[str, str], Callable[[hcl.Value, hcl.Value], bool]] = {
+DEPENDS_ON_VALUES: dict[tuple[str, str], Callable[[hcl.Value, hcl.Value], bool]] = {
     ("google_compute_subnetwork", "ip_cidr_range"): leaves_range,
     ("google_container_cluster", "enable_fqdn_network_policy"): lambda old, new: bool(old) and not new,
     ("google_container_cluster", "enable_k8s_beta_apis.enabled_apis"): loses_an_entry,
