@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.tools import ROOT
+
 TOO_LARGE = {"size: 1": "size: 11"}
 REJECTED = "error module-input-rejected"
 IGNORE = "# bpc: ignore[module-input-rejected]"
@@ -199,3 +201,13 @@ def test_a_fault_in_the_configuration_is_shown_at_its_line(repository, bpc, text
     outcome = build(bpc)
     assert outcome.status == 1
     assert words in outcome.err
+
+
+def test_the_manuals_configuration_works(repository, bpc):
+    manual = (ROOT / "docs/lint.md").read_text(encoding="utf-8")
+    repository.write("bpc.toml", manual.partition("```toml\n")[2].partition("```")[0])
+    for name in ("blueprints/cluster.yaml", "experiments/trial.yaml", "vendor/theirs.yaml"):
+        repository.small(name, {"size: 1": "size: 1\n  spare: 1"})
+    repository.write("environments/dev.yaml", "vars: {size: 2}\n")
+    assert repository.findings() == ["blueprints/cluster.yaml:6 error unused-variable"]
+    assert bpc("lint").err == "Checked 2 blueprints with 1 deployment file: 1 error.\n"
