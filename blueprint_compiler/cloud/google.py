@@ -43,8 +43,8 @@ class NoAnswer(Exception):
 
 
 def path(*steps: str) -> str:
-    """A URL path in which a user's text cannot reach into the steps around it."""
-    return "/".join(quote(step, safe=":").replace("..", "%2E%2E") for step in steps)
+    """A URL path. A slash or question mark in a user's text stays within its step."""
+    return "/".join(quote(step, safe=":") for step in steps)
 
 
 class Google:

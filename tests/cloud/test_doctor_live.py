@@ -277,11 +277,15 @@ def test_a_job_from_its_quota_to_its_slice(live):
         "it asks for 128 chips, and ClusterQueue cluster-queue has 64 of 256 left",
     )
 
+    live.cluster.nodes = []  # they are about to differ from the ones that it created
+    live.api.patch("nodes", given[0].hosts[0], {"spec": {"unschedulable": True}})
+    assert live.doctor("--job=train").status == 0
+    live.api.patch("nodes", given[0].hosts[0], {"spec": {"unschedulable": False}})
+
     slice_in("FAILED")
     assert cause(live.doctor("--job=train"))[0] == "slice"
     broken = copy.deepcopy(given[0]).state("UNHEALTHY").hosts[0]
     live.api.patch("nodes", broken, {"metadata": {"labels": broken["metadata"]["labels"]}})
-    live.cluster.nodes = []  # they are no longer the ones that it created
     assert cause(live.doctor("--job=train")) == (
         "partition",
         f"its partition {given[0].id()} in pool {given[0].pool} is unusable: UNHEALTHY",

@@ -68,10 +68,17 @@ def test_permissions_are_not_judged_when_terraform_acts_as_another_account(prefl
     assert "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT" in only(preflight(), "note[not-checked]")["message"]
 
 
-def test_a_missing_zone_is_one_error(preflight):
+@pytest.mark.parametrize("reply", [refusal(404), refusal(403), refusal(400, "invalid")], ids=["404", "403", "400"])
+def test_a_missing_zone_is_one_error(preflight, google, reply):
+    google.misbehave("/zones/us-central1-d", reply)
     found = only(preflight(Ironwood(zone="us-central1-d")), "error[zone-not-found]")
     assert found["source"] == "zone: us-central1-d"
     assert found["help"] == "us-central1 has us-central1-a, us-central1-b, us-central1-c and us-central1-f"
+
+
+def test_a_zone_that_is_listed_but_refused_is_not_called_missing(preflight, google):
+    google.misbehave(f"/zones/{ZONE}$", refusal(403))
+    only(preflight(), "warning[not-checked]")
 
 
 def test_a_zone_that_a_var_of_the_same_name_supplies(preflight):
@@ -275,6 +282,20 @@ def test_the_bucket_can_be_named_on_the_command_line(preflight, google):
     google.add_bucket("scratch")
     assert bucket_rules(preflight(pathways("storage.admin"), flag)) == []
     assert preflight(pathways(), "--pathways-gcs-location=scratch").status == 2
+
+
+def test_a_bucket_that_the_blueprint_creates_needs_a_role_on_the_project(preflight):
+    def with_bucket(blueprint):
+        blueprint.modules.insert(
+            0,
+            {"id": "data", "source": "modules/file-system/cloud-storage-bucket", "settings": {"name_prefix": "state"}},
+        )
+        return blueprint
+
+    assert preflight(with_bucket(pathways("storage.admin"))).rules == []
+    assert preflight(with_bucket(pathways("storage.admin")), "--pathways-gcs-location=gs://state-ironwood").rules == []
+    found = only(preflight(with_bucket(pathways())), "warning[pathways-bucket-not-writable]")
+    assert found["help"] == 'add storage.objectAdmin to the project_roles of "account"'
 
 
 def test_a_storage_profile_needs_its_role_and_gke_must_hold_it(preflight, google):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -14,7 +15,7 @@ from blueprint_compiler.cli.preflight import require_preflight
 from blueprint_compiler.cloud.checks import CHECKS
 from blueprint_compiler.compiler import compile_blueprint
 from blueprint_compiler.diagnostics import InputError
-from tests.cloud.google_apis import PROJECT, ZONE, refusal, tpu_reservation
+from tests.cloud.google_apis import APIS, PROJECT, ZONE, refusal, tpu_reservation
 from tests.support.blueprints import IRONWOOD, Ironwood
 
 # Each kind of request, and the claim that rests on it.
@@ -148,6 +149,18 @@ def test_no_answer_at_all_is_a_failure_of_the_environment(as_text, google):
     outcome = as_text()
     assert (outcome.status, outcome.out) == (3, "")
     assert "nothing could be checked" in outcome.err
+
+
+def test_a_connection_that_fails_is_a_failure_of_the_environment(as_text, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))  # held, and not listening
+        for api in APIS:
+            monkeypatch.setenv(
+                f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{api.upper()}", f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+            )
+        outcome = as_text()
+    assert (outcome.status, outcome.out) == (3, "")
+    assert "nothing could be checked: cannot reach http://127.0.0.1" in outcome.err
 
 
 def test_an_api_that_is_off_gives_one_error_and_one_warning(preflight, google):

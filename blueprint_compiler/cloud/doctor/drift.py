@@ -223,12 +223,6 @@ def _place(wanted: KubeObject, route: Route) -> str:
 def _show(value: object) -> str:
     if isinstance(value, list):
         return count(len(value), "entry", "entries")
-    return (
-        "unset"
-        if value is None
-        else "set"
-        if isinstance(value, dict)
-        else value
-        if isinstance(value, str)
-        else json.dumps(value)
-    )
+    if isinstance(value, dict | None):
+        return "unset" if value is None else "set"
+    return value if isinstance(value, str) else json.dumps(value)

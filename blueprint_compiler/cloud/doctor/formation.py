@@ -1,6 +1,5 @@
 """Whether a shape can form now, and if not, which partitions are in the way."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -87,22 +86,17 @@ def _blocks(layout: Layout, unit: Topology, reusable: Sequence[Slice]) -> list[_
             for key in claim.partition_ids
         )
     }
-    usable: dict[str, list[tuple[tuple[object, ...], Partition]]] = defaultdict(list)
-    others: dict[str, list[Partition]] = {}
-    for cube in layout.cubes:
-        for part in cube.parts[unit]:
-            others.setdefault(part.block, [])
-            if part.faults or not lent.issuperset(part.holders):
-                others[part.block].append(part)
-            else:
-                # Formed already, then healthy, then in a cube that no super-slice could use anyway.
-                usable[part.block].append(
-                    ((not part.holders, part.holders, part.state != "HEALTHY", cube.whole.free), part)
-                )
-    return [
-        _Block(name, [part for _, part in sorted(usable[name], key=lambda ranked: ranked[0])], blocked)
-        for name, blocked in others.items()
-    ]
+    broken_up = {part.id for cube in layout.cubes if not cube.whole.free for part in cube.parts[unit]}
+    blocks: dict[str, _Block] = {}
+    for part in layout.partitions(unit):
+        block = blocks.setdefault(part.block, _Block(part.block, [], []))
+        (block.others if part.faults or not lent.issuperset(part.holders) else block.usable).append(part)
+
+    def preference(part: Partition) -> tuple[object, ...]:
+        """Formed already, then healthy, then in a cube that no super-slice could use anyway."""
+        return not part.holders, part.holders, part.state != "HEALTHY", part.id not in broken_up
+
+    return [block._replace(usable=sorted(block.usable, key=preference)) for block in blocks.values()]
 
 
 def _degraded(partitions: Sequence[Partition]) -> list[str]:

@@ -262,17 +262,12 @@ def _placed(workload: Record, mine: Sequence[SliceReport], evidence: Evidence) -
     if sliced and not mine and not checks.keys() & ours and not isinstance(snapshot.objects("AdmissionCheck"), Unread):
         advice = "list the slice check under the ClusterQueue's spec.admissionChecksStrategy, then submit the job again"
         yield Cause("queue", "Kueue placed it without the slice check, so nothing will create its Slice", advice)
-    if isinstance(evidence.layout, Layout):
-        hosts = set(assigned_hosts(workload))
-        for unit in {unit_of(Topology.parse(pods.topology)) for pods in sliced}:
-            for part in evidence.layout.partitions(unit):
-                if part.faults and any(node.name in hosts for node in part.nodes):
-                    advice = f"submit it again with a node affinity on {labels.partition_state(unit)}"
-                    yield Cause(
-                        "partition", f"its partition {part.title} is unusable: {'; '.join(part.faults)}", advice
-                    )
+    admitted = condition(workload, "Admitted").holds
+    # A cordoned or ailing host is no obstacle to a job whose Slices are up.
+    if isinstance(evidence.layout, Layout) and not (admitted and all(report.slice.usable for report in mine)):
+        yield from _partition_faults(workload, evidence.layout)
     yield from _slice_faults(mine)
-    if condition(workload, "Admitted").holds:
+    if admitted:
         return
     pending = {name: check for name, check in checks.items() if check.get("state") != "Ready"}
     if pending.keys() & ours:
@@ -291,6 +286,15 @@ def _placed(workload: Record, mine: Sequence[SliceReport], evidence: Evidence) -
         said = text(progress, "message") or text(progress, "state")
         yield Cause("slice" if name in ours else "queue", f"it waits for admission check {name}: {said}")
     yield Cause("queue", "it has passed every check, and Kueue is about to admit it")
+
+
+def _partition_faults(workload: Record, layout: Layout) -> Iterator[Cause]:
+    hosts = set(assigned_hosts(workload))
+    for unit in sorted({unit_of(Topology.parse(pods.topology)) for pods in pod_sets(workload) if pods.topology}):
+        for part in layout.partitions(unit):
+            if part.faults and any(node.name in hosts for node in part.nodes):
+                advice = f"submit it again with a node affinity on {labels.partition_state(unit)}"
+                yield Cause("partition", f"its partition {part.title} is unusable: {'; '.join(part.faults)}", advice)
 
 
 def _slice_faults(reports: Sequence[SliceReport]) -> Iterator[Cause]:

@@ -44,6 +44,7 @@ STATES = {
         "wait for the repair or report the host as faulty; healthy partitions inside it can still be used",
     ),
 }
+USABLE = frozenset({"HEALTHY", "DEGRADED"})
 _RANK = {state: rank for rank, state in enumerate(STATES)}
 
 
@@ -186,15 +187,15 @@ def _partition(
     # Kueue cannot see a node that lacks the id, whatever its state label says.
     states = {node.labels.get(_ID[shape]) and node.labels.get(_STATE[shape]) for node in nodes}
     if not partition_id:
-        states = {node.labels.get(_STATE[shape]) for node in nodes} - {"HEALTHY", "DEGRADED"} or {None}
-    if len(nodes) < size and states <= {"HEALTHY", "DEGRADED"}:
+        states = {node.labels.get(_STATE[shape]) for node in nodes} - USABLE or {None}
+    if len(nodes) < size and states <= USABLE:
         states.add("INCOMPLETE")
     state = max((state or "UNSET" for state in states), key=lambda state: (_RANK.get(state, len(_RANK)), state))
 
     faults = []
     if state == "DEGRADED" and shape != CUBE:
         faults.append("DEGRADED, which only a whole cube can be and still be usable")
-    elif state not in ("HEALTHY", "DEGRADED"):
+    elif state not in USABLE:
         faults.append(state + (f" ({len(nodes)} of {size} nodes)" if len(nodes) < size else ""))
     troubled = defaultdict(list)
     for node in nodes:

@@ -10,7 +10,7 @@ from blueprint_compiler.diagnostics import text as findings
 
 from .formation import Formation
 from .job import JobReport
-from .partitions import SHAPES, STATES, Cube, Layout, Partition
+from .partitions import SHAPES, STATES, USABLE, Cube, Layout, Meaning, Partition
 from .prerequisites import Check, Status
 from .report import Report
 from .slices import SliceReport
@@ -30,6 +30,9 @@ _UNBLOCKED = {
 }
 _BOLD, _RED, _GREEN, _YELLOW, _DIM = "1", "1;31", "32", "1;33", "2"
 _TINTS = {Status.OK: _GREEN, Status.WARNING: _YELLOW, Status.FAILED: _RED, Status.NOT_CHECKED: _DIM}
+_SLICE_TINTS = {"ACTIVE": _GREEN, "FAILED": _RED, "INCOMPLETE": _RED, "SliceCreationFailed": _RED}
+_PARTLY_HEALTHY = Meaning("but not all of it can be used", "")
+_UNKNOWN = Meaning("bpc does not know this state", "")
 
 Paint = Callable[[str, str], str]
 clean = findings.printable
@@ -107,9 +110,8 @@ def _map(cubes: Sequence[Cube], paint: Paint) -> Iterator[str]:
 
 def _cell(cube: Cube, paint: Paint) -> str:
     whole = cube.whole
-    usable_state = whole.state in ("HEALTHY", "DEGRADED")
     mark = "*" if whole.nodes_in_use == len(whole.nodes) else "+" if whole.nodes_in_use else " "
-    if usable_state and _complaints(cube) and mark == " ":
+    if mark == " " and whole.state in USABLE and _complaints(cube):
         mark = "!"
     tint = _RED if whole.faults else _YELLOW if whole.state == "DEGRADED" else _GREEN
     return paint(_LETTERS.get(whole.state, "?") + mark, tint)
@@ -127,10 +129,8 @@ def _complaints(cube: Cube) -> list[str]:
         parts = cube.parts[shape]
         bad = [part for part in parts if part.state not in ("HEALTHY", "INCOMPLETE")]
         if bad and (len(bad) < len(parts) or whole.state == "HEALTHY"):
-            states = some(part.state for part in bad)
-            said.append(
-                f"{len(bad)} of its {shape} partitions {states} ({some((part.nodes[0].name for part in bad), 1)})"
-            )
+            states, hosts = some(part.state for part in bad), some((part.nodes[0].name for part in bad), 1)
+            said.append(f"{len(bad)} of its {shape} partitions {states} ({hosts})")
             break
     return list(filter(None, said))
 
@@ -140,19 +140,12 @@ def _ailing(cubes: Sequence[Cube], paint: Paint) -> Iterator[str]:
     for cube in cubes:
         if (said := _complaints(cube)) or cube.whole.state != "HEALTHY":
             by_state[cube.whole.state].append((cube.whole.pool, cube.whole.id, "; ".join(said)))
-    for state in sorted(by_state, key=lambda state: (state in ("HEALTHY", "DEGRADED"), state)):
-        meaning = STATES.get(state)
-        means = (
-            "but not all of it can be used"
-            if state == "HEALTHY"
-            else meaning.means
-            if meaning
-            else "bpc does not know this state"
-        )
+    for state in sorted(by_state, key=lambda state: (state in USABLE, state)):
+        meaning = _PARTLY_HEALTHY if state == "HEALTHY" else STATES.get(state, _UNKNOWN)
         yield ""
-        yield f"{paint(state, _YELLOW if state in ('HEALTHY', 'DEGRADED') else _RED)}: {means}"
+        yield f"{paint(state, _YELLOW if state in USABLE else _RED)}: {meaning.means}"
         yield from _indented(_at_most(_table(by_state[state])))
-        if meaning and meaning.advice:
+        if meaning.advice:
             yield f"  help: {meaning.advice}"
 
 
@@ -166,25 +159,13 @@ def _slices(slices: Sequence[Slice] | Unread, reports: Sequence[SliceReport], pa
     for report in reports:
         groups[report.slice.state, report.meaning].append(report)
     for (state, meaning), members in groups.items():
-        tint = (
-            _GREEN
-            if not meaning.advice
-            else _YELLOW
-            if meaning.advice.startswith("wait") or members[0].slice.usable
-            else _RED
-        )
-        yield f"{paint(state, tint)}: {meaning.means}"
-        members.sort(key=lambda report: not report.causes)
-        for report, row in zip(
-            members[:_MOST_LISTED], _table([_slice_row(report) for report in members]), strict=False
-        ):
+        yield f"{paint(state, _SLICE_TINTS.get(state, _YELLOW))}: {meaning.means}"
+        shown = sorted(members, key=lambda report: not report.causes)[:_MOST_LISTED]
+        for report, row in zip(shown, _table(list(map(_slice_row, shown))), strict=True):
             yield f"  {row}"
-            said = (
-                [f"GKE says: {report.slice.ready.message}"]
-                if report.slice.ready.message and not report.slice.usable
-                else []
-            )
-            yield from _indented(_indented(_at_most(map(clean, [*said, *report.causes]))))
+            if report.slice.ready.message and not report.slice.usable:
+                yield f"    GKE says: {clean(report.slice.ready.message)}"
+            yield from (f"    {clean(cause)}" for cause in _at_most(report.causes))
         yield from _indented(_more(len(members)))
         if meaning.advice:
             yield f"  help: {meaning.advice}"
@@ -196,15 +177,10 @@ def _slices(slices: Sequence[Slice] | Unread, reports: Sequence[SliceReport], pa
 def _slice_row(report: SliceReport) -> tuple[str, ...]:
     claim = report.slice
     owner = "/".join(claim.owner) if claim.owner else "idle" if claim.idle else "(no owner)"
+    if report.formed_in is not None:
+        return claim.name, claim.topology, owner, f"formed in {duration(report.formed_in)}"
     since = claim.ready.since or claim.created
-    when = (
-        f"formed in {duration(report.formed_in)}"
-        if report.formed_in is not None
-        else f"since {since:%Y-%m-%d %H:%M %Z}"
-        if since
-        else ""
-    )
-    return claim.name, claim.topology, owner, when
+    return claim.name, claim.topology, owner, f"since {since:%Y-%m-%d %H:%M %Z}" if since else ""
 
 
 def _formation(answer: Formation, paint: Paint) -> Iterator[str]:

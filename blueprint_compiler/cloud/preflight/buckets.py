@@ -29,7 +29,7 @@ _PROFILE_PERMISSIONS = (
 )
 
 
-def bucket_name(location: str) -> str:
+def _bucket_name(location: str) -> str:
     return location.removeprefix("gs://").strip("/").partition("/")[0]
 
 
@@ -39,7 +39,7 @@ def pathways_questions(fleet: Fleet, cloud: Cloud, location: Given | None) -> It
         module for module in fleet.of_kind("pre-existing-network-storage") if module["fs_type"].text == "gcsfuse"
     ]
     named = [location] if location else list(filter(None, (given(module["remote_mount"]) for module in storage)))
-    buckets = [Given(bucket_name(bucket.value), bucket.span) for bucket in named]
+    buckets = [Given(_bucket_name(bucket.value), bucket.span) for bucket in named]
     for cluster in fleet.clusters:
         module = cluster.module
         if module is None or not (cluster.pathways or location):
@@ -58,45 +58,38 @@ def _can_write(
     cloud: Cloud, fleet: Fleet, project: str, account: Given, buckets: Sequence[Given], chosen: bool
 ) -> Iterator[Diagnostic]:
     member = f"serviceAccount:{account.value}"
-    maker = next(
-        (m for m in fleet.of_kind("service-account") if m.output("service_account_email") == account.value), None
-    )
-    in_project = bool(_WRITERS & (_granted_by(maker) if maker else set())) or bool(
-        _WRITERS & _roles(cloud.projects.policy(project), member)
-    )
-    creates_bucket = not chosen and bool(fleet.of_kind("cloud-storage-bucket"))
-    if in_project and (creates_bucket or not buckets):
+    makers = [m for m in fleet.of_kind("service-account") if m.output("service_account_email") == account.value]
+    granted = any(_WRITERS & _granted_by(maker) for maker in makers)
+    project_wide = granted or _may_write(cloud.projects.policy(project), member)
+    # A bucket that the blueprint has yet to create will be in the project, with no grant of its own.
+    coming = _creates(fleet, buckets[0].value) if chosen else bool(fleet.of_kind("cloud-storage-bucket"))
+    if project_wide and (coming or not buckets):
         return
-    if not buckets and not creates_bucket:
+    if not buckets and not coming:
         raise CannotTell("the blueprint has no bucket; name one with `bpc preflight --pathways-gcs-location`")
 
-    for bucket in buckets:
-        found = cloud.google.find("storage", path("storage", "v1", "b", bucket.value))
-        if found is None:
-            if chosen and not _creates(fleet, bucket.value):
-                advice = command("gcloud storage buckets create", f"gs://{bucket.value}", f"--project={project}")
-                yield error(_RULE, f"there is no bucket gs://{bucket.value}", bucket.span, help=advice)
-                return
-            if chosen and in_project:
-                return
-        elif (in_project and _is_in(cloud, found, project)) or _WRITERS & _roles(
-            _bucket_policy(cloud, bucket.value), member
-        ):
+    found = {bucket.value: cloud.google.find("storage", path("storage", "v1", "b", bucket.value)) for bucket in buckets}
+    existing = {name: record for name, record in found.items() if record}
+    for name, record in existing.items():
+        if (project_wide and _is_in(cloud, record, project)) or _may_write(_bucket_policy(cloud, name), member):
             return
 
-    where = some(f"gs://{bucket.value}" for bucket in buckets) or "the blueprint's bucket"
-    if maker and not in_project and not buckets:
-        advice = f'add storage.objectAdmin to the project_roles of "{maker.id}"'
-    else:
-        target = f"gs://{buckets[0].value if buckets else 'BUCKET'}"
-        advice = command(
-            "gcloud storage buckets add-iam-policy-binding",
-            target,
-            f"--member={member}",
-            "--role=roles/storage.objectAdmin",
-        )
-    at = maker["project_roles"].span if maker else account.span
+    if not existing and not coming:
+        target = f"gs://{buckets[0].value}"
+        advice = command("gcloud storage buckets create", target, f"--project={project}")
+        yield (error if chosen else warning)(_RULE, f"there is no bucket {target}", buckets[0].span, help=advice)
+        return
+    flags = (f"--member={member}", "--role=roles/storage.objectAdmin")
+    advice = command("gcloud storage buckets add-iam-policy-binding", f"gs://{next(iter(existing), 'BUCKET')}", *flags)
+    if makers and not existing:
+        advice = f'add storage.objectAdmin to the project_roles of "{makers[0].id}"'
+    where = some(f"gs://{name}" for name in existing) or "the blueprint's bucket"
+    at = makers[0]["project_roles"].span if makers else account.span
     yield warning(_RULE, f"{account.value} has no role that lets Pathways write to {where}", at, help=advice)
+
+
+def _may_write(policy: Record, member: str) -> bool:
+    return bool(_WRITERS & _roles(policy, member))
 
 
 def _granted_by(maker: Module) -> set[str]:

@@ -38,17 +38,29 @@ class Cloud:
         pages = self.google.pages("compute", compute_path(project, *steps))
         return [item for page in pages for item in records(page, "items")]
 
-    def location(self, project: str, name: str) -> Record | None:
-        return self.compute(project, "zones" if is_zone(name) else "regions", name)
+    def place(self, project: str, collection: str, name: str) -> Record | None:
+        """One of the `zones` or `regions`."""
+        try:
+            return self.compute(project, collection, name)
+        except NoAnswer as refusal:
+            # Compute may answer "permission denied (or it may not exist)", which the list of names settles.
+            if refusal.code == 403 and (names := self.place_names(project, collection)) and name not in names:
+                return None
+            raise
+
+    def place_names(self, project: str, collection: str) -> list[str]:
+        with suppress(NoAnswer):
+            return [text(item, "name") for item in self.compute_list(project, collection)]
+        return []
 
     def require_location(self, project: str, name: str) -> None:
         """Nothing is found in a zone or region that does not exist, and that is one mistake, not many."""
         with suppress(NoAnswer):
-            if self.location(project, name) is None:
+            if self.place(project, "zones" if is_zone(name) else "regions", name) is None:
                 raise NoSuchPlace(name)
 
     def zones_of(self, project: str, region: str) -> list[str]:
-        return sorted(map(last_step, texts(self.compute(project, "regions", region), "zones")))
+        return sorted(map(last_step, texts(self.place(project, "regions", region), "zones")))
 
     def project_number(self, project: str) -> str | None:
         with suppress(NoAnswer):

@@ -57,21 +57,20 @@ def _written(module: Module, *suffixes: str) -> list[Given]:
 
 
 def _exists(cloud: Cloud, project: str, kind: str, place: Given) -> Iterator[Diagnostic]:
-    if cloud.compute(project, f"{kind}s", place.value) is not None:
+    if cloud.place(project, f"{kind}s", place.value) is not None:
         return
     advice = f"see them with `{command(f'gcloud compute {kind}s list', f'--project={project}')}`"
     with suppress(NoAnswer):
         if kind == "zone" and (zones := cloud.zones_of(project, region_of(place.value))):
             advice = f"{region_of(place.value)} has {some(zones, 8)}"
         else:
-            names = [text(item, "name") for item in cloud.compute_list(project, f"{kind}s")]
-            advice = did_you_mean(place.value, names) or advice
+            advice = did_you_mean(place.value, cloud.place_names(project, f"{kind}s")) or advice
     yield error(f"{kind}-not-found", f'project {project} has no {kind} "{place.value}"', place.span, help=advice)
 
 
 def _is_inside(cloud: Cloud, project: str, region: Given, zone: Given) -> Iterator[Diagnostic]:
     cloud.require_location(project, region.value)
-    if (found := cloud.compute(project, "zones", zone.value)) is None:
+    if (found := cloud.place(project, "zones", zone.value)) is None:
         raise NoSuchPlace(zone.value)
     if not (actual := last_step(text(found, "region"))):
         raise NoAnswer("Google's reply does not give the zone's region")

@@ -58,7 +58,7 @@ def quota_questions(fleet: Fleet, cloud: Cloud) -> Iterator[Question]:
 
 
 def _covers(cloud: Cloud, project: str, region: str, pools: Sequence[tuple[Cluster, Pool]]) -> Iterator[Diagnostic]:
-    if (found := cloud.compute(project, "regions", region)) is None:
+    if (found := cloud.place(project, "regions", region)) is None:
         raise NoSuchPlace(region)
     quotas = {text(quota, "metric"): quota for quota in records(found, "quotas") if number(quota, "limit") is not None}
     if not quotas:

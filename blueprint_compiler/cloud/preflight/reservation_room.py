@@ -1,6 +1,6 @@
 """A reservation has room for all the pools that name it, counting once those that already run on it."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from blueprint_compiler.cloud.fields import Record, number, records, text, texts
 from blueprint_compiler.cloud.google import NoAnswer
 from blueprint_compiler.cloud.phrases import command, some
 from blueprint_compiler.cloud.reservation_path import ReservationPath
-from blueprint_compiler.diagnostics import Diagnostic, Span, count, did_you_mean, error, has_errors, warning
+from blueprint_compiler.diagnostics import Diagnostic, Span, count, error, has_errors, warning
 from blueprint_compiler.fleet import Cluster, Pool
 
 from .lookups import Cloud, running_copies
@@ -37,7 +37,17 @@ class Booking(NamedTuple):
     target: ReservationPath
     span: Span
 
-    def per_zone(self, nodes: int | None) -> int:
+    @property
+    def least(self) -> int:
+        """The machines that it needs in each zone."""
+        return self._per_zone(self.pool.min_nodes)
+
+    @property
+    def most(self) -> int:
+        """Those that it may grow to, where the blueprint says."""
+        return self.least if self.pool.max_is_default else self._per_zone(self.pool.max_nodes)
+
+    def _per_zone(self, nodes: int | None) -> int:
         if nodes is None:
             raise CannotTell(f'the size of "{self.pool.id}" is known only at apply')
         return nodes // len(self.pool.zones or [None])
@@ -62,14 +72,14 @@ def check_room(cloud: Cloud, site: Site, found: Record, bookings: Sequence[Booki
         raise CannotTell("the chips in a machine of that type are not known")
 
     def machines(booking: Booking) -> int:
-        return booking.per_zone(booking.pool.min_nodes) * each
+        return booking.least * each
 
     demand = _demand(cloud, site, bookings, machines, lambda running: (number(running, "initialNodeCount") or 0) * each)
     faults = list(_compare(site, room, demand, bookings))
     yield from faults
     if has_errors(faults):
         return
-    most = sum(c.per_zone(c.pool.min_nodes if c.pool.max_is_default else c.pool.max_nodes) * each for c in bookings)
+    most = each * sum(booking.most for booking in bookings)
     if most > room.size:
         message = f"{titles(bookings)} may grow to {count(most, room.unit)}, and {room.title} has {room.size:,}"
         yield warning(_RULE, message, bookings[0].span, help="lower the autoscaling maximum")
@@ -134,60 +144,61 @@ def _compare(site: Site, room: _Room, demand: _Demand, bookings: Sequence[Bookin
     elif wanted > free:
         amount = count(wanted, f"more {room.unit}" if demand.held else room.unit)
         message = f"{needs} {amount}, and {room.title} has {free:,} of {room.size:,} free"
+        report = error
         if demand.held is None:
-            advice = (
-                f"this is fine if these pools are the ones using it, but the cluster could not be read; {site.describe}"
-            )
-        yield (warning if demand.held is None else error)(
-            _RULE, message, bookings[0].span, related=related, help=advice
-        )
+            report, advice = warning, "the cluster could not be read, so these pools may be the ones that use it"
+        yield report(_RULE, message, bookings[0].span, related=related, help=advice)
 
 
 def _check_blocks(cloud: Cloud, site: Site, bookings: Sequence[Booking]) -> Iterator[Diagnostic]:
-    steps = ("zones", site.zone, "reservations", site.name, "reservationBlocks")
-    blocks = {text(block, "name"): block for block in cloud.compute_list(site.project, *steps)}
+    blocks = {text(block, "name"): block for block in _list(cloud, site)}
     if not blocks:
         raise NoAnswer("Google lists no blocks for the reservation")
+    faults = list(_wrong_names(cloud, site, bookings, list(blocks)))
+    sliced = [booking for booking in bookings if booking.pool.sliced]
+    for name in dict.fromkeys(filter(None, (booking.target.block for booking in sliced))):
+        in_block = [booking for booking in sliced if booking.target.block == name]
+        faults = faults or _sub_block_shortage(cloud, site, [blocks[name]], in_block, name)
+    if sliced:
+        faults = faults or _sub_block_shortage(cloud, site, list(blocks.values()), sliced, None)
+    yield from faults
 
-    sliced: dict[str | None, list[Booking]] = defaultdict(list)
-    on_sub_block: dict[str, int] = defaultdict(int)
+
+def _list(cloud: Cloud, site: Site, *steps: str) -> list[Record]:
+    return cloud.compute_list(site.project, "zones", site.zone, "reservations", site.name, "reservationBlocks", *steps)
+
+
+def _wrong_names(cloud: Cloud, site: Site, bookings: Sequence[Booking], blocks: Sequence[str]) -> Iterator[Diagnostic]:
+    cubes: Counter[ReservationPath] = Counter()
     for booking in bookings:
-        block, sub_block = booking.target.block, booking.target.sub_block
-        if block and block not in blocks:
-            yield _no_such("block", block, list(blocks), f"reservation {site.name}", booking)
-            continue
-        if block and sub_block:
-            names = [
-                text(item, "name") for item in cloud.compute_list(site.project, *steps, block, "reservationSubBlocks")
-            ]
-            on_sub_block[sub_block] += (booking.pool.copies or 1) if booking.pool.sliced else 0
-            if sub_block not in names:
-                yield _no_such("sub-block", sub_block, names, f"block {block}", booking)
-            elif (pools := on_sub_block[sub_block]) > 1:
-                message = f"{pools} pools name sub-block {sub_block}, which holds one cube"
-                yield error(
-                    _RULE, message, booking.span, help="name only the block, and GKE picks a free sub-block for each"
-                )
-        for scope in dict.fromkeys((block, None)) if booking.pool.sliced else ():
-            sliced[scope].append(booking)
-
-    for scope in sorted(sliced, key=lambda scope: scope is None):  # a named block first: it says more
-        counted = [blocks[scope]] if scope else list(blocks.values())
-        sizes = [number(block, "reservationSubBlockCount") for block in counted]
-        if None in sizes:
-            raise NoAnswer("Google's reply does not count the reservation's sub-blocks")
-        in_use = sum(number(block, "reservationSubBlockInUseCount") or 0 for block in counted)
-        room = _Room(
-            f"block {scope}" if scope else f"reservation {site.name}", "sub-block", sum(filter(None, sizes)), in_use
-        )
-        demand = _demand(cloud, site, sliced[scope], lambda booking: booking.pool.copies or 1, lambda _: 1, scope)
-        if faults := list(_compare(site, room, demand, sliced[scope])):
-            yield from faults
-            return
+        target = booking.target
+        if target.block and target.block not in blocks:
+            yield _no_such("block", target.block, blocks, f"reservation {site.name}", booking)
+        elif target.block and target.sub_block:
+            names = [text(item, "name") for item in _list(cloud, site, target.block, "reservationSubBlocks")]
+            cubes[target] += (booking.pool.copies or 1) if booking.pool.sliced else 0
+            if not names:
+                raise NoAnswer(f"Google lists no sub-blocks for {target.block}")
+            if target.sub_block not in names:
+                yield _no_such("sub-block", target.sub_block, names, f"block {target.block}", booking)
+            elif cubes[target] > 1:
+                message = f"{cubes[target]} pools name sub-block {target.sub_block}, which holds one cube"
+                advice = "name only the block, and GKE picks a free sub-block for each"
+                yield error(_RULE, message, booking.span, help=advice)
 
 
 def _no_such(noun: str, name: str, names: Sequence[str], parent: str, booking: Booking) -> Diagnostic:
-    advice = f"it has {some(names, 6)}" if len(names) < 8 else did_you_mean(name, names, f"it has {some(names, 6)}")
-    return error(
-        "reservation-not-found", f'{parent} has no {noun} "{name}"', booking.span, help=advice if names else None
-    )
+    advice = f"it has {some(names, 6)}"
+    return error("reservation-not-found", f'{parent} has no {noun} "{name}"', booking.span, help=advice)
+
+
+def _sub_block_shortage(
+    cloud: Cloud, site: Site, blocks: Sequence[Record], bookings: Sequence[Booking], block_name: str | None
+) -> list[Diagnostic]:
+    sizes = [number(block, "reservationSubBlockCount") for block in blocks]
+    if None in sizes:
+        raise NoAnswer("Google's reply does not count the reservation's sub-blocks")
+    in_use = sum(number(block, "reservationSubBlockInUseCount") or 0 for block in blocks)
+    title = f"block {block_name}" if block_name else f"reservation {site.name}"
+    demand = _demand(cloud, site, bookings, lambda booking: booking.pool.copies or 1, lambda _: 1, block_name)
+    return list(_compare(site, _Room(title, "sub-block", sum(filter(None, sizes)), in_use), demand, bookings))
