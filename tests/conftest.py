@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from blueprint_compiler.cli import main
 from tests.support.cluster import running_cluster
 from tests.support.control_plane import running_control_plane
-from tests.support.tools import OFFLINE
+from tests.support.tools import CONDA, OFFLINE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 def offline(tmp_path_factory):
     """No test, and no program that one starts, can find credentials, the user's cache or another host."""
     os.environ.update(OFFLINE, BPC_CACHE_DIR=str(tmp_path_factory.mktemp("bpc-cache")))
+    if not shutil.which("node"):  # then `make tools` has installed one
+        os.environ["PATH"] += f"{os.pathsep}{CONDA / 'bin'}"
 
 
 @dataclass

@@ -1,12 +1,13 @@
 import pytest
 
+from tests.support.cluster import CONFIGURATION_KINDS
 from tests.support.control_plane import crds, running_control_plane
 from tests.support.fake_google import FakeGoogle
 from tests.support.rollouts import rollouts, stand_in_charts
 
 
 def gke_network_crd(kind):
-    """GKE installs these itself and publishes no schema with the modules that the tests use."""
+    """A kind that GKE itself installs. This definition has no schema, so it accepts any fields."""
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     spec = {
@@ -31,7 +32,8 @@ def plane(tmp_path_factory):
     queued up for the shared cluster.
     """
     with running_control_plane(tmp_path_factory.mktemp("plane")) as started:
-        started.install_crds([*crds("kueue"), gke_network_crd("Network"), gke_network_crd("GKENetworkParamSet")])
+        kueue = [crd for crd in crds("kueue") if crd["spec"]["names"]["kind"] in CONFIGURATION_KINDS]
+        started.install_crds([*kueue, gke_network_crd("Network"), gke_network_crd("GKENetworkParamSet")])
         with rollouts(started):
             yield started
 

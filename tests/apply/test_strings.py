@@ -88,8 +88,7 @@ def template(name, variables):
     return yaml.safe_dump(config_map(name, {variable: f"${{jsonencode({variable})}}" for variable in variables}))
 
 
-@pytest.mark.parametrize("emit", ["cdktf", "hcl"])
-def test_text_reaches_the_kubernetes_object(plane, google, charts, tmp_path, emit):
+def test_text_reaches_the_kubernetes_object(plane, google, charts, tmp_path):
     wanted = {f"text_{index}": text for index, text in enumerate(texts(seed=2, count=200))}
     variables = {key: literal(text) for key, text in wanted.items()}
     blueprint = Ironwood(chart_sources=charts).without_tpus().without_account()
@@ -103,7 +102,10 @@ def test_text_reaches_the_kubernetes_object(plane, google, charts, tmp_path, emi
         {"content": literal(to_yaml(config_map("inline", wanted)))},
     ]
 
-    Terraform(build(blueprint.write(tmp_path), tmp_path / "out", emit=emit) / "primary", google).init().apply()
+    def terraform(emit):
+        return Terraform(build(blueprint.write(tmp_path), tmp_path / "out", emit=emit) / "primary", google).init()
 
+    terraform("cdktf").apply()
     for name in ("from-a-manifest", "from-kueue", "inline"):
         assert plane.api.get("configmaps", name, "default")["data"] == wanted, name
+    terraform("hcl").assert_settled()

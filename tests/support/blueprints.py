@@ -1,12 +1,13 @@
 """Blueprints as data to vary, and the command line for fixtures that outlive one test."""
 
 import io
+import shutil
 from contextlib import redirect_stderr, redirect_stdout
 
 import yaml
 
 from blueprint_compiler.cli import main
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, program
 
 IRONWOOD = ROOT / "tests" / "cases" / "ironwood.yaml"
 EXAMPLES = ROOT / "examples"
@@ -37,6 +38,8 @@ def run_bpc(*words):
 
 def build(blueprint, out, *, emit="hcl", **variables):
     """Build a blueprint file with some vars overridden, and return the deployment's folder."""
+    if emit == "cdktf" and not shutil.which("node"):
+        program("node")  # skips the test
     out.mkdir(parents=True, exist_ok=True)
     overrides = out / "deployment.yaml"
     overrides.write_text(to_yaml({"vars": variables}))

@@ -13,6 +13,8 @@ import subprocess
 from tests.support.tools import CONDA, OFFLINE, program, require
 
 REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
+# Tests run side by side, so less processor time counts for more than a quicker single run.
+THRIFTY_GO = {"GOGC": "400", "GOMAXPROCS": "1"}
 
 
 def groups(deployment):
@@ -62,8 +64,7 @@ class Terraform:
         self._program = program(tool)
         self._scratch = group / ".terraform"
         home = {"HOME": str(self._scratch), "PATH": os.environ["PATH"]}
-        # Providers spend most of a short run collecting garbage, unless told to wait with that.
-        self.environment = {**OFFLINE, **google.environment, **home, "TF_IN_AUTOMATION": "1", "GOGC": "400"}
+        self.environment = {**OFFLINE, **google.environment, **home, **THRIFTY_GO, "TF_IN_AUTOMATION": "1"}
 
     def run(self, verb, *words):
         """What the command printed. It must succeed."""
@@ -101,9 +102,10 @@ class Terraform:
         return self.run("apply", "-auto-approve", *options)
 
     def assert_settled(self):
-        """A plan now would change nothing."""
+        """A plan now would change nothing, and warn of nothing."""
         done = self.attempt("plan", "-detailed-exitcode")
         assert done.returncode == 0, done.stdout + done.stderr
+        assert "Warning:" not in done.stdout, done.stdout
 
     def destroy(self):
         return self.run("destroy", "-auto-approve")
