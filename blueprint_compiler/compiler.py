@@ -24,6 +24,7 @@ class Compilation(NamedTuple):
     diagnostics: list[Diagnostic]  # sorted by position
     fleet: Fleet | None = None
     installations: tuple[Installation, ...] = ()
+    fatal: tuple[Diagnostic, ...] = ()  # the errors from before the rules, past which nothing can be built
 
     def checked(self) -> Fleet:
         """The fleet of a blueprint that has no errors."""
@@ -43,24 +44,28 @@ def compile_blueprint(path: str | os.PathLike[str], options: Options | None = No
     report: list[Diagnostic] = []
     blueprint = expand(path, options, report)
     if blueprint is None:
-        return Compilation(path, in_order(report))
+        return Compilation(path, in_order(report), fatal=_errors(report))
     report += blueprint.variables.staging.missing()
     fleet = assemble(blueprint, report)
     installations = plan_installations(fleet, report)
-    if options.validation_level != "IGNORE":
-        found = rules.check(fleet, installations, report)
-        report += found if options.validation_level == "ERROR" else map(_as_warning, found)
+    found = [] if options.validation_level == "IGNORE" else rules.check(fleet, installations, report)
+    if options.validation_level == "WARNING":
+        found = [_as_warning(diagnostic) for diagnostic in found]
     if options.untrusted:
-        report = [_confined(diagnostic, blueprint) for diagnostic in report]
-    return Compilation(path, in_order(report), fleet, installations)
+        report, found = ([_confined(diagnostic, blueprint) for diagnostic in each] for each in (report, found))
+    return Compilation(path, in_order([*report, *found]), fleet, installations, _errors(report))
 
 
 def expand_blueprint(path: str | os.PathLike[str], options: Options | None = None) -> Compilation:
-    """The first stages alone, which read no staged file and run no rule."""
+    """The first stages alone, which read no manifest and run no rule."""
     report: list[Diagnostic] = []
     blueprint = expand(Path(path), options or Options(), report)
     fleet = assemble(blueprint, report) if blueprint else None
-    return Compilation(Path(path), in_order(report), fleet)
+    return Compilation(Path(path), in_order(report), fleet, fatal=_errors(report))
+
+
+def _errors(report: list[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(diagnostic for diagnostic in report if diagnostic.severity is Severity.ERROR)
 
 
 def _as_warning(diagnostic: Diagnostic) -> Diagnostic:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from blueprint_compiler import hcl
-from blueprint_compiler.diagnostics import Diagnostic, error, note
+from blueprint_compiler.diagnostics import Diagnostic, did_you_mean, error, listing, note
 
 from .model import Backend, Blueprint, Group, OutputSpec, Provider
 from .nodes import Broken, Formula, Node, references, traversal
 from .variables import evaluate
 
+_BACKENDS = ("azurerm", "consul", "cos", "gcs", "http", "kubernetes", "local", "oci", "oss", "pg", "remote", "s3")
 GOOGLE_VERSIONS = ">= 7.33.0, < 8.0.0"
 _TOOLKIT_GOOGLE_VERSIONS = ">= 6.9.0, <= 7.36.0"
 
@@ -73,8 +74,9 @@ def _checked(blueprint: Blueprint, configuration: dict[str, Node], report: list[
 
 def _backend(blueprint: Blueprint, group: Group, backend: Backend, report: list[Diagnostic]) -> Backend:
     configuration = _checked(blueprint, backend.configuration, report)
-    if not hcl.is_identifier(backend.type):
-        report.append(error("schema", f'"{backend.type}" is not a backend type', backend.span, help="use gcs, for one"))
+    if backend.type not in _BACKENDS:
+        advice = did_you_mean(backend.type, _BACKENDS, f"use {listing(_BACKENDS, 'or')}")
+        report.append(error("schema", f'"{backend.type}" is not a backend type', backend.span, help=advice))
     if backend.type != "gcs":
         return backend._replace(configuration=configuration)
     if blueprint.value(configuration.get("bucket")) in (None, ""):

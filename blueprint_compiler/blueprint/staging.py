@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import Diagnostic, Span, did_you_mean, error
 
+from .boundary import holds, root_of
+
 
 class StagedFile(NamedTuple):
     path: Path  # a file or a directory
@@ -50,12 +52,4 @@ class Staging:
         return found
 
     def in_repository(self, path: Path) -> bool:
-        """Whether a path, links followed, is in the blueprint's git repository.
-
-        Where there is none, the working directory stands in if it holds the blueprint; else the blueprint's own.
-        """
-        home, here = Path(os.path.realpath(self.directory)), Path(os.path.realpath(os.curdir))
-        fallback = here if home.is_relative_to(here) and here != here.parent else home
-        root = next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), fallback)
-        real = Path(os.path.realpath(path))
-        return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
+        return holds(root_of(self.directory), path)

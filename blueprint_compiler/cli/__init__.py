@@ -5,6 +5,7 @@ help. Only the command that runs is imported.
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Collection, Sequence
@@ -62,6 +63,8 @@ def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentPars
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the locale's encoding
     try:
         status = _run(words)
         sys.stdout.flush()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from blueprint_compiler.blueprint.export import expanded_yaml
 from blueprint_compiler.compiler import expand_blueprint
+from blueprint_compiler.linting import with_policy
 
 from .inputs import add_blueprint, options_from
 from .terminal import deliver, report
@@ -18,7 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    compilation = expand_blueprint(arguments.blueprint, options_from(arguments, fetch=True))
+    options = options_from(arguments, fetch=True)
+    compilation = with_policy(expand_blueprint(arguments.blueprint, options), options)
     blueprint = compilation.checked().blueprint
     report(compilation.diagnostics)
     deliver(expanded_yaml(blueprint), arguments.out, inputs=(arguments.blueprint, arguments.deployment_file))

@@ -74,6 +74,10 @@ def _from_user_files(installer: Module, cluster: Cluster, report: list[Diagnosti
         path = files.find(kueue["config_path"], beside_blueprint=True)
         defaults = template_defaults(cluster)
         configuration = files.read(path, kueue["config_path"], kueue["config_template_vars"], defaults, jinja=True)
+        if configuration.checked and not configuration.objects:
+            message = f"{path} holds no object, so the cluster gets no queue"
+            advice = "put the queues in it, or remove the setting to get the built-in ones"
+            report.append(warning("manifest-invalid", message, kueue["config_path"].span, help=advice))
     return Installation(installer, cluster, None, configuration, path, tuple(files.other_manifests()))
 
 

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from blueprint_compiler.blueprint.boundary import holds, real, root_of
 from blueprint_compiler.blueprint.text_file import read_source
 from blueprint_compiler.diagnostics import Diagnostic, Severity, Source, Span, did_you_mean, error, listing
 
 from .configuration import FILE_NAME, Configuration, Ignore
-from .repository import holds, real, root_of, shown
+from .repository import shown
 from .rule_names import advice_for_unknown, is_known
 
 _RULE = "invalid-configuration"

@@ -7,10 +7,11 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from blueprint_compiler.blueprint.boundary import real
 from blueprint_compiler.compiler import Compilation
 from blueprint_compiler.library import Origin
 
-from .repository import YAML_SUFFIXES, real
+from .repository import YAML_SUFFIXES
 
 _STAGED = r"""ghpc_stage\(\s*(?:\\?"([^"$\\\n]+)\\?"\s*\))?"""
 _LOCAL_SOURCE = r"""source["']?:\s+["']?(\.{0,2}/[^"'#,}\n]*)"""

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blueprint_compiler.blueprint import Options
+from blueprint_compiler.blueprint.boundary import holds, real, root_of
 from blueprint_compiler.compiler import compile_blueprint
 from blueprint_compiler.diagnostics import Diagnostic, Source, did_you_mean, error, in_order
 
 from .configuration import FILE_NAME, Configurations
 from .dependencies import might_read, overlap, paths_read
 from .recognition import is_blueprint, is_wreck, rough_text
-from .repository import YAML_SUFFIXES, holds, is_generated, leads_outside, real, root_of, shown, yaml_files
+from .repository import YAML_SUFFIXES, is_generated, leads_outside, shown, yaml_files
 
 _COMPANION = "-deployment"
 

@@ -10,10 +10,11 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from blueprint_compiler.blueprint.boundary import holds, root_of
 from blueprint_compiler.blueprint.text_file import encoding_of, with_lf
 from blueprint_compiler.diagnostics import Edit, EnvironmentFailure
 
-from .repository import holds, root_of, shown
+from .repository import shown
 
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 # YAML counts these as line ends and editors do not, so in a file that has one, positions cannot be trusted.

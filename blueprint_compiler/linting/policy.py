@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from blueprint_compiler.blueprint import Options
-from blueprint_compiler.compiler import Compilation, compile_blueprint
+from blueprint_compiler.blueprint.boundary import real
+from blueprint_compiler.compiler import Compilation
 from blueprint_compiler.diagnostics import Diagnostic, Severity, Span, in_order
 
 from .comments import comments_in
 from .configuration import Configuration, Configurations
-from .repository import real
 
 Place = tuple[Path, int, int]
 
@@ -37,16 +36,7 @@ class Policy:
 
     def is_fatal(self, diagnostic: Diagnostic) -> bool:
         """Whether an error comes from before the rules, and so leaves part of the blueprint without a meaning."""
-        if diagnostic.severity is not Severity.ERROR:
-            return False
-        earlier = self._without_rules
-        return earlier.fleet is None or diagnostic in earlier.diagnostics
-
-    @cached_property
-    def _without_rules(self) -> Compilation:
-        if self._compilation.fleet is None:
-            return self._compilation
-        return compile_blueprint(self._compilation.path, self._options._replace(validation_level="IGNORE"))
+        return diagnostic in self._compilation.fatal
 
     def _apply(self, diagnostic: Diagnostic) -> Diagnostic | None:
         suppressions = self._suppressions(diagnostic)

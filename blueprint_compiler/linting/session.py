@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from blueprint_compiler.blueprint import Options
+from blueprint_compiler.blueprint.boundary import real
 from blueprint_compiler.compiler import Compilation
 from blueprint_compiler.diagnostics import Diagnostic, Edit, Source, in_order
 
@@ -16,7 +17,6 @@ from .discovery import Finder, Target
 from .fixes import Revision
 from .policy import Policy
 from .recognition import is_deployment_file
-from .repository import real
 
 _MOST_ROUNDS = 8  # one fix can uncover the next, as when a renamed key turns out to hold `yes`
 _DAMAGE = ("yaml-syntax", "duplicate-key")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from blueprint_compiler.blueprint.boundary import real
 from blueprint_compiler.diagnostics import Diagnostic, warning
 
 from .checking import Report
@@ -12,7 +13,7 @@ from .comments import Comment
 from .configuration import Configuration
 from .discovery import Finder, Target
 from .policy import Place, place_of
-from .repository import real, shown
+from .repository import shown
 from .rule_names import advice_for_unknown, is_known, needs_cloud
 
 RULE = "unused-suppression"

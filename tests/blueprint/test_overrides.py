@@ -92,3 +92,8 @@ def test_groups_may_not_share_a_state(tmp_path):
 def test_an_explicit_prefix_draws_a_note_with_built_in_modules():
     [finding] = expanded(IRONWOOD, backend_config=("bucket=b,prefix=p",)).diagnostics
     assert (finding.rule, finding.severity) == ("explicit-state-prefix", "note")
+
+
+def test_a_backend_type_is_one_of_terraforms(blueprint):
+    [finding] = expanded(blueprint, backend_config=("type=GCS,bucket=b",)).diagnostics
+    assert finding.help == 'did you mean "gcs"?'

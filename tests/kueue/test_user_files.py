@@ -99,3 +99,7 @@ def test_an_untrusted_blueprint_cannot_have_an_outside_file_quoted(tmp_path, thr
 )
 def test_quantities(text, amount):
     assert parse_quantity(text) == amount
+
+
+def test_an_empty_configuration_is_pointed_out(tmp_path):
+    assert rules_of(with_file(tmp_path, "q.yaml", "# nothing yet")) == ["manifest-invalid"]
