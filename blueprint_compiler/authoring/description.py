@@ -113,7 +113,7 @@ def _notable(shapes: Sequence[Shape]) -> Sequence[Shape]:
     if len(shapes) <= _MOST_SHAPES:
         return shapes
     compact = {shape.chips or 0: shape for shape in reversed(shapes)}
-    return [compact[chips] for chips in sorted(compact) if chips.bit_count() == 1 or chips == max(compact)]
+    return [compact[chips] for chips in sorted(compact) if chips.bit_count() <= 1 or chips == max(compact)]
 
 
 def _address_row(found: AddressRange) -> tuple[str, ...]:

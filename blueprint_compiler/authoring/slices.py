@@ -18,7 +18,7 @@ from blueprint_compiler.hardware import (
 )
 from blueprint_compiler.kueue import Installation
 
-_MOST_CUBES = 1024  # bounds the search where the table gives no ceiling
+_MOST_CUBES = 144  # bounds the search where the table gives no ceiling
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Shape:
     chips: int | None
     hosts: int | None
     at_once: int | None  # if no other shape is in use
+
+
+_UNKNOWN = Shape(None, None, None, None)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,10 @@ def slices_of(cluster: Cluster, installations: Sequence[Installation]) -> Iterat
         elif pool.is_tpu or pool.topology_setting:
             yield Slices(pool.accelerator, "fixed", [pool.id], [_fixed(pool)])
     for accelerator, pools in sliced.items():
-        shapes = _dynamic(pools, _sub_slices(cluster, installations))
+        small = _sub_slices(cluster, installations)
+        shapes = _dynamic(pools, small or ())
+        if small is None and _UNKNOWN not in shapes:
+            shapes.insert(0, _UNKNOWN)
         yield Slices(accelerator, "dynamic", [pool.id for pool in pools], shapes)
     for limit in cluster.limits:
         machines = limit.setting.module.blueprint.catalog.accelerator_machines()
@@ -63,7 +69,7 @@ def _fixed(pool: Pool) -> Shape:
     machine, topology = pool.machine, pool.topology
     if pool.topology_setting is None and machine and machine.tpu:  # each host is a slice of its own
         topology = default_topology(machine.count, machine.tpu)
-    return _shape(topology, machine, pool.max_devices) if topology else Shape(None, None, None, None)
+    return _shape(topology, machine, pool.max_devices) if topology else _UNKNOWN
 
 
 def _shape(topology: Topology, machine: Machine | None, chips: int | None) -> Shape:
@@ -74,17 +80,19 @@ def _shape(topology: Topology, machine: Machine | None, chips: int | None) -> Sh
 def _dynamic(pools: Sequence[Pool], small: Iterable[Topology]) -> list[Shape]:
     machine, sizes = pools[0].machine, [pool.max_devices for pool in pools]
     if machine is None or None in sizes:
-        return [*(_shape(shape, machine, None) for shape in (*small, CUBE)), Shape(None, None, None, None)]
+        return [*(_shape(shape, machine, None) for shape in (*small, CUBE)), _UNKNOWN]
     chips = sum(filter(None, sizes))
     shapes = (shape for shape in (*small, *_cube_shapes(machine, chips)) if shape.chips <= chips)
     return [_shape(shape, machine, chips) for shape in shapes]
 
 
-def _sub_slices(cluster: Cluster, installations: Sequence[Installation]) -> list[Topology]:
+def _sub_slices(cluster: Cluster, installations: Sequence[Installation]) -> list[Topology] | None:
     """Smallest first. A shape forms only where GKE labels its partitions and Kueue's topology has their level."""
     if cluster.version and cluster.version.is_below(floor("sub_slicing")):
         return []
     topologies = [found for each in installations for found in each.objects if found.kind == "Topology"]
+    if not topologies and not (cluster.created and all(each.complete for each in installations)):
+        return None
     listed = (levels for found in topologies if isinstance(levels := found.get("spec", "levels"), list))
     keys = [level.get("nodeLabel") for levels in listed for level in levels if isinstance(level, dict)]
     return [shape for shape in reversed(SUB_SLICES) if labels.partition_id(shape) in keys]
@@ -92,7 +100,7 @@ def _sub_slices(cluster: Cluster, installations: Sequence[Installation]) -> list
 
 def _cube_shapes(machine: Machine, chips: int) -> list[Topology]:
     """By size, and the most compact of each size first."""
-    cubes = min(chips // CUBE.chips, _MOST_CUBES)
+    cubes = min(chips // CUBE.chips, (machine.tpu and machine.tpu.max_cubes) or _MOST_CUBES)
     shapes = (
         Topology((4 * a, 4 * b, 4 * c))
         for a in range(1, cubes + 1)
@@ -106,7 +114,7 @@ def _cube_shapes(machine: Machine, chips: int) -> list[Topology]:
 def _provisioned(machines: Sequence[Machine], chips: int | None) -> list[Shape]:
     tpu = machines[0].tpu
     if chips is None or tpu is None or tpu.dimensions is None:
-        return [Shape(None, None, None, None)]
+        return [_UNKNOWN]
     if tpu.dimensions == 3:
         topologies = [*reversed(SUB_SLICES), *_cube_shapes(machines[0], chips)]
     else:
