@@ -16,6 +16,7 @@ from blueprint_compiler.kueue.quantity import GIB, parse_quantity
 from .rule import Finding, rule
 
 _SYSTEM_TAINT = Taint("components.gke.io/gke-managed-components", "true", "NoSchedule")
+_REPELLING = ("NoSchedule", "NoExecute")
 _PATHWAYS_HEAD = (12, 48)  # cores and GiB: the resource manager, the proxy and the client together
 _STORAGE_WRITERS = {"storage.admin", "storage.objectAdmin", "storage.objectUser", "editor", "owner"}
 # What Toolkit's module asks for with dynamic slicing, where the blueprint sets no size.
@@ -23,7 +24,7 @@ _TOOLKIT_SLICING_SIZES = {"kueue": ("16", "64Gi"), "jobset": ("4", "16Gi")}
 
 
 def _accepts(pool: Pool, *tolerated: Taint) -> bool:
-    repelling = [taint for taint in pool.taints or () if taint.effect != "PreferNoSchedule" and taint not in tolerated]
+    repelling = [taint for taint in pool.taints or () if taint.effect in _REPELLING and taint not in tolerated]
     return not repelling and pool.max_nodes != 0
 
 

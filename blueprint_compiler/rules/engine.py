@@ -41,7 +41,7 @@ def _subjects(fleet: Fleet, installations: Sequence[Installation]) -> _Subjects:
         installed.setdefault(installation.cluster, []).append(installation)
     for cluster in fleet.clusters:
         context = {"fleet": fleet, "cluster": cluster, "installations": tuple(installed.get(cluster, ()))}
-        add("cluster", cluster.module and cluster.module.kind, context)
+        add("cluster", cluster.module.kind if cluster.module else None, context)
         for pool in cluster.pools:
             add("pool", pool.module.kind, {**context, "pool": pool})
         for installation in installed.get(cluster, ()):

@@ -11,17 +11,28 @@ from blueprint_compiler.fleet import Setting
 
 
 def origins(setting: Setting) -> list[Span]:
-    """Where a value was written, and then where the variables that it is computed from were."""
-    node, variables = setting.node, setting.module.blueprint.variables.nodes
+    """Where a value was written, and then where the variables and settings that it is computed from were."""
+    node = setting.node
     found, pending = {setting.span: True}, [node] if isinstance(node, Formula) else []
+    followed: set[int] = set()  # by identity, since the outputs that one `use` wires all have its span
     for formula in pending:
-        for reference in references(formula, "var"):
-            variable = variables.get(str(reference.path[0]))
-            for leaf in leaves(descend(variable, reference.path[1:])[0]) if variable else ():
-                if leaf.span not in found and isinstance(leaf, Formula):
-                    pending.append(leaf)
-                found[leaf.span] = True
+        for leaf in (leaf for source in _read_by(formula, setting.module.blueprint) for leaf in leaves(source)):
+            if isinstance(leaf, Formula) and id(leaf) not in followed:
+                followed.add(id(leaf))
+                pending.append(leaf)
+            found[leaf.span] = True
     return list(found)
+
+
+def _read_by(formula: Formula, blueprint: Blueprint) -> Iterator[Node]:
+    for reference in references(formula, "var"):
+        if variable := blueprint.variables.nodes.get(str(reference.path[0])):
+            yield descend(variable, reference.path[1:])[0]
+    for reference in references(formula, "module"):
+        module = blueprint.modules[str(reference.path[0])]
+        output = module.interface.outputs.get(str(reference.path[1]))
+        inputs = module.interface.inputs_read([output.value]) if output and output.value else []
+        yield from (module.settings[name] for name in inputs if name in module.settings)
 
 
 def parts(setting: Setting) -> Iterator[Setting]:

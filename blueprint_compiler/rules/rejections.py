@@ -28,8 +28,7 @@ def module_input_rejected(module: Module) -> Iterator[Finding]:
     """
     for rejection in module.rejections:
         given = [setting for setting in rejection.settings if setting.explicit]
-        culprits = [_culprit(rejection, setting) for setting in given[:_MAX_TRIALS]]
-        culprits = [each for each in culprits if each] or given
+        culprits = [part for setting in given[:_MAX_TRIALS] if (part := _culprit(rejection, setting))] or given
         choices = re.findall(r'"([\w.-]+)"', rejection.test.text)
         finding = _finding(module, rejection.message, culprits, [*rejection.settings, *_left_out(rejection, given)])
         if isinstance(finding.at, Setting) and finding.at.text:

@@ -12,12 +12,12 @@ from blueprint_compiler.diagnostics import Label, Severity, listing
 from blueprint_compiler.fleet import Cluster, Fleet, Pool, Setting
 from blueprint_compiler.hardware import CUBE, Machine, VersionRange, floor
 from blueprint_compiler.kueue import Installation
-from blueprint_compiler.kueue.queue_setup import SLICE_CONTROLLER
 
 from .capacity import reservation_type
 from .rule import Finding, rule
 from .versions import is_older
 
+_SLICE_CONTROLLER = "accelerator.gke.io/slice"
 _USE_TPU7X = "use tpu7x-standard-4t, or turn dynamic slicing off"
 
 
@@ -118,7 +118,7 @@ def slicing_component_missing(
         given = [setting for setting in settings if setting.explicit]
         yield Finding(
             f"dynamic slicing also needs {listing(dict.fromkeys(what for _, what in pieces))}",
-            (given or settings or [switch.span])[0],
+            (given or settings)[0] if settings else switch.span,
             [switch, *(setting.label() for setting in settings)],
             help=f"set {'them' if pieces[1:] else 'it'}, or turn dynamic slicing off",
             severity=Severity.WARNING if elsewhere and not sure else None,
@@ -174,10 +174,12 @@ def slicing_setup_doubtful(cluster: Cluster, installations: Sequence[Installatio
         message = f"dynamic slicing is documented for the RAPID channel, not {channel.text}"
         yield Finding(message, channel, related, "set release_channel: RAPID")
     objects = [found for installation in installations for found in installation.objects]
-    checked = any(o.kind == "AdmissionCheck" and o.get("spec", "controllerName") == SLICE_CONTROLLER for o in objects)
+    checked = any(o.kind == "AdmissionCheck" and o.get("spec", "controllerName") == _SLICE_CONTROLLER for o in objects)
     for installation in installations if not checked and all(each.complete for each in installations) else ():
         if installation.configuration_file:
-            message = f"this Kueue configuration has no AdmissionCheck run by {SLICE_CONTROLLER}, so no slice is formed"
+            message = (
+                f"this Kueue configuration has no AdmissionCheck run by {_SLICE_CONTROLLER}, so no slice is formed"
+            )
             advice = "remove the path to get the built-in configuration, which `bpc kueue` prints as a start for yours"
             yield Finding(message, installation.module["kueue"]["config_path"], related, advice)
 

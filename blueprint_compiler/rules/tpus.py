@@ -49,7 +49,7 @@ def tpu_topology_invalid(pool: Pool, cluster: Cluster) -> Iterator[Finding]:
     elif fault := topology_fault(pool.topology, machine):
         nearest = nearest_topology(pool.topology, machine)
         reordered = nearest and sorted(nearest.dimensions) == sorted(pool.topology.dimensions)
-        advice = f"the nearest is {nearest}, with {count(nearest.chips, 'chip')}" if nearest else None
+        advice = f"the nearest is {nearest}, with {count(nearest.chips, 'chip')}" if nearest else "choose another"
         fix = rewritten(setting.node, str(nearest)) if reordered else None
         yield Finding(f"{machine.name} cannot form {text}: {fault}", setting, related, advice, fix)
 

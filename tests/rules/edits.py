@@ -12,10 +12,12 @@ BLUEPRINT = "blueprint.yaml"
 def edited(text):
     """The files that an example stands for, by name."""
     files = {BLUEPRINT: IRONWOOD.read_text()}
+    assert text[:1].strip(), "a block starts at the margin"
     for block in blocks(text):
         head, _, body = block.partition("\n")
         name = head.partition(":")[0]
         if " => " in head + " ":
+            assert not body.strip(), "a replacement is one line"
             old, _, new = (head + " ").replace("\\n", "\n").replace("\\t", "\t").partition(" => ")
             (target,) = [file for file in files if files[file].count(old) == 1][:1]
             files[target] = files[target].replace(old, new[:-1])

@@ -1,16 +1,104 @@
+import ast
 import re
+import subprocess
+import sys
 
 from blueprint_compiler import rules
+from blueprint_compiler.cloud.checks import CHECKS
+from blueprint_compiler.rules import Rule
 from blueprint_compiler.rules.documentation import examples
+from blueprint_compiler.rules.topics import TOPICS, rules_of
+from tests.support.tools import ROOT
+
+PACKAGE = ROOT / "blueprint_compiler"
+ID = r"[a-z][a-z0-9]*(-[a-z0-9]+)*"
 
 
 def test_every_rule_has_a_failing_example_and_a_near_miss():
-    assert {(case.rule, case.fails) for case in examples()} == {
-        (name, fails) for name in rules.catalogue() for fails in (True, False)
-    }
+    shown = {(case.rule, case.fails) for case in examples()}
+    assert shown == {(name, fails) for name in rules.catalogue() for fails in (True, False)}
 
 
 def test_ids_are_words_and_every_rule_is_explained():
     for entry in rules.catalogue().values():
-        assert re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)+", entry.id)
+        assert re.fullmatch(ID, entry.id)
         assert entry.summary.endswith("."), entry.id
+
+
+def test_no_id_is_declared_twice():
+    ids = [rule.id for topic in TOPICS for rule in rules_of(topic)]
+    ids += [*re.findall(r"^## (\S+)", (PACKAGE / "rules" / "stages.md").read_text(), re.M), *CHECKS]
+    assert sorted(ids) == sorted(set(ids))
+
+
+def ids_in(path):
+    """The literal ids that a file gives to a maker of findings, directly or through a name such as `rule`."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) in (
+            "error",
+            "warning",
+            "note",
+            "make",
+            "rule",
+        ):
+            values = node.args[:1]
+        elif isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "").strip("_").lower() == "rule":
+            values = [node.value.body, node.value.orelse] if isinstance(node.value, ast.IfExp) else [node.value]
+        else:
+            continue
+        yield from (value.value for value in values if isinstance(value, ast.Constant) and isinstance(value.value, str))
+
+
+def test_the_catalogue_has_exactly_the_ids_in_the_source():
+    stages = ("blueprint", "fleet", "kueue", "rules", "emit", "linting")
+    reported = {name for stage in stages for path in (PACKAGE / stage).rglob("*.py") for name in ids_in(path)}
+    assert reported == set(rules.catalogue())
+
+
+def test_rules_ask_only_for_what_the_engine_gives():
+    given = {
+        "fleet": set(),
+        "module": {"fleet"},
+        "cluster": {"fleet", "installations"},
+        "pool": {"fleet", "installations", "cluster"},
+        "installation": {"fleet", "installations", "cluster"},
+    }
+    kinds = {path.name for path in (ROOT / "modules").glob("*/*")}
+    for rule in (rule for topic in TOPICS for rule in rules_of(topic)):
+        assert isinstance(rule, Rule)
+        assert set(rule.parameters[1:]) <= given[rule.parameters[0]], rule.id
+        assert set(rule.kinds) <= kinds, rule.id
+
+
+def test_the_manual_is_up_to_date():
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "rules_doc.py", "--check"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_explain_shows_the_docstring_and_both_examples(bpc):
+    assert bpc("explain", "spot-conflict").out == (
+        "spot-conflict (error)\n\n"
+        "`spot` is on together with a reservation, flex-start or queued provisioning.\n\n"
+        "Reported:\n\n    - id: tpus\n      settings:\n        spot: true  # <-\n\n"
+        "Not reported:\n\n    - id: tpus\n      settings:\n        spot: true\n        # no reservation_affinity\n"
+    )
+
+
+def test_explain_takes_a_name_as_copied_from_a_finding(bpc):
+    assert bpc("explain", "error[unknown-setting]:").out.startswith("unknown-setting (error)\n")
+
+
+def test_explain_knows_the_checks_that_need_the_cloud(bpc):
+    assert bpc("explain", "api-disabled").out.startswith("api-disabled (from `bpc preflight`)\n")
+
+
+def test_explain_lists_every_rule(bpc):
+    assert re.findall(r"^  (\S+)", bpc("explain").out, re.M) == [*rules.catalogue(), *CHECKS]
+
+
+def test_explain_suggests_a_rule_for_a_misspelling(bpc):
+    outcome = bpc("explain", "spot-conflicts")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert 'did you mean "spot-conflict"?' in outcome.err

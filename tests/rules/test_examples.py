@@ -1,17 +1,23 @@
 """Runs the examples that the manual shows, and the further cases in cases/. Select one rule with `-k ID`."""
 
+import io
+import json
 import re
 from collections import Counter
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from blueprint_compiler import rules
 from blueprint_compiler.blueprint import Options
+from blueprint_compiler.cli import main
 from blueprint_compiler.compiler import compile_blueprint
-from blueprint_compiler.diagnostics import text
+from blueprint_compiler.diagnostics import Diagnostic, InputError, Severity, Source, Span, text
+from blueprint_compiler.emit.lowering import lower
 from blueprint_compiler.rules.documentation import examples, read_examples
 from tests.rules.edits import BLUEPRINT, edited, write
+from tests.support.tools import ROOT
 
 FURTHER = [case for path in sorted(Path(__file__).parent.glob("cases/*.txt")) for case in read_examples(path)]
 
@@ -29,8 +35,30 @@ def options_of(case):
 
 def findings(files, folder, case):
     deployment = folder / "deployment.yaml" if "deployment.yaml" in files else None
-    options = Options(deployment_file=deployment, shared="shared" in options_of(case))
-    return compile_blueprint(write(files, folder), options).diagnostics
+    given, path = options_of(case), write(files, folder)
+    options = Options(deployment, modules_directory=ROOT if "toolkit" in given else None, shared="shared" in given)
+    if "lint" in given:
+        return linted(path)
+    compilation = compile_blueprint(path, options)
+    try:
+        if "build" in given:
+            lower(compilation.checked(), compilation.installations)
+    except InputError as failure:
+        return list(failure.diagnostics)
+    return compilation.diagnostics
+
+
+def linted(path):
+    with redirect_stdout(io.StringIO()) as out:
+        main(["lint", str(path), "--format", "json"])
+    return [
+        Diagnostic(each["rule"], Severity(each["severity"]), each["message"], place_of(each).label())
+        for each in json.loads(out.getvalue())["diagnostics"]
+    ]
+
+
+def place_of(finding):
+    return Span(Source(finding["file"], ""), *(finding["line"], finding["column"]) * 2)
 
 
 @pytest.mark.parametrize("case", list(numbered(case for case in (*examples(), *FURTHER) if case.fails)))
