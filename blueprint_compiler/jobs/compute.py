@@ -75,7 +75,8 @@ def resolve_compute(request: Request, hardware: Hardware, flavors: Sequence[Flav
     present = [machine for machine in machines if any(_is(group, machine) for group in groups_with(machine, hardware))]
     if len(choices := present or machines) > 1:
         names = listing((machine.name for machine in choices), "or")
-        raise InputError(f"several machine types have {request.compute_type}", help=f"use --compute-type {names}")
+        cause = "several pools' machine types have" if present else "no pool decides among the machine types with"
+        raise InputError(f"{cause} {request.compute_type}", help=f"use --compute-type {names}")
     return Compute(choices[0], request.nodes or 1)
 
 

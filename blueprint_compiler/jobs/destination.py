@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from blueprint_compiler.diagnostics import InputError, UsageError, did_you_mean, listing
 from blueprint_compiler.fleet import Cluster
-from blueprint_compiler.kueue.fields import Malformed
 from blueprint_compiler.kueue.site import Site
 
 
@@ -24,10 +23,7 @@ def choose_cluster(clusters: Sequence[Cluster], wanted: str | None) -> Cluster:
 
 def choose_queue(site: Site, queue: str | None, namespace: str | None) -> tuple[str | None, str]:
     """The LocalQueue and its namespace, from as much of them as was given. Without Kueue there is no queue."""
-    try:
-        queues = site.setup.local_queues()
-    except Malformed as fault:
-        raise InputError(f"in a LocalQueue, {fault.message}") from None
+    queues = site.setup.local_queues()
     found = [(name, where) for where, name in queues if queue in (None, name) and namespace in (None, where)]
     found = [(name, where) for name, where in found if where == site.namespace] or found
     found = [(name, where) for name, where in found if name == "default"] or found  # Kueue's own default

@@ -190,4 +190,8 @@ def _most_telling(pods: PodSet, refusals: Sequence[tuple[Flavor, Obstacle]]) -> 
     for device in pods.devices:
         if all(flavor.quota.get(device) == 0 for flavor, _ in refusals):
             return Obstacle(Link.QUOTA, f"no flavor has quota for {device}", pods.request_paths[device])
+        key = ACCELERATOR_LABEL[device]
+        offered = dict.fromkeys(flavor.labels[key] for flavor, _ in refusals if key in flavor.labels)
+        if obstacle.path[-1:] == (key,) and len(offered) > 1:
+            obstacle.help = f"the queue has flavors for {listing(offered)}"
     return obstacle

@@ -62,7 +62,10 @@ class QueueSetup:
         self._by_kind: dict[str, list[Field]] = {}
         for item in objects:
             if isinstance(item, Mapping) and str(item.get("apiVersion")).startswith(_GROUPS):
-                self._by_kind.setdefault(str(item.get("kind")), []).append(Field(item))
+                if _is_named(item):
+                    self._by_kind.setdefault(str(item.get("kind")), []).append(Field(item))
+                else:
+                    self.complete = False  # it may be the very object that a job needs
 
     def named(self, kind: str) -> dict[str, Field]:
         return {item["metadata"]["name"].text(): item for item in self._by_kind.get(kind, ())}
@@ -216,6 +219,13 @@ class QueueSetup:
         while name in cohorts and (parent := cohorts.pop(name)["spec"]["parentName"].text()):
             name = parent
         return name
+
+
+def _is_named(item: Mapping[str, Any]) -> bool:
+    metadata = item.get("metadata")
+    if not isinstance(metadata, Mapping):
+        return False
+    return isinstance(metadata.get("name"), str) and isinstance(metadata.get("namespace"), str | None)
 
 
 def _cohort_of(queue: Field) -> str:

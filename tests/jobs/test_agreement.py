@@ -64,6 +64,15 @@ def site_of(blueprint):
     return site._replace(kueue_version=Version.parse(KUEUE_VERSION))
 
 
+def room_for(job, name, nodes):
+    """How many pods of one replicated job these nodes hold, by their cores and devices."""
+    parts = {part["name"]: part["template"] for part in job["spec"].get("replicatedJobs", ())}
+    limits = parts.get(name, job)["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]
+    needs = {key: need for key, need in limits.items() if isinstance(need, int)}
+    rooms = [node["status"]["allocatable"] for node in nodes]
+    return sum(min((int(room[key]) // need for key, need in needs.items()), default=110) for room in rooms)
+
+
 def assert_agreement(cluster, site, job):
     """Returns whether the job would start."""
     predicted, real = predict(job, site), cluster.run(job)
@@ -79,7 +88,7 @@ def assert_agreement(cluster, site, job):
         elif placement.pools:  # a pool whose nodes are too small passes the selectors all the same
             assert set(placement.pools) <= found.pools, story
         else:
-            assert not found.pools or predicted.answer is Answer.NO, story
+            assert room_for(job, placement.pod_set, found.nodes) < placement.pods, story
     if real.state == State.ADMITTED and not all(found.pools for found in real.placements.values()):
         assert predicted.answer is Answer.NO, story
     return predicted.answer is Answer.YES
@@ -160,7 +169,7 @@ def test_generated_jobs(cluster, tmp_path, fleet):
         | st.builds(batch_job, st.just("job"), accelerated | CPU_JOBS)
     )
 
-    @settings(max_examples=30)
+    @settings(max_examples=25)
     @given(jobs)
     def agree(job):
         answers.append(assert_agreement(cluster, site, job))

@@ -279,11 +279,9 @@ def test_any_text_arrives_unchanged(cluster, job, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     stored = [json.loads(line) for line in done.stdout.split("\n") if line]
-    _, command, value = max(written, key=lambda each: len(each[1]))
-    job("submit -n sent -i i --compute-type v6e-16", f"--command={command}", f"--env=A={value}")
-    for item, (_, command, value) in zip(
-        [*stored, *cluster.api.list("jobsets")], [*written, (None, command, value)], strict=True
-    ):
+    longest = max(written, key=lambda each: len(each[1]))
+    job("submit -n sent -i i --compute-type v6e-16", f"--command={longest[1]}", f"--env=A={longest[2]}")
+    for item, (_, command, value) in zip([*stored, *cluster.api.list("jobsets")], [*written, longest], strict=True):
         container = pod_of(item, 0)["spec"]["containers"][0]
         assert container["command"] == ["/bin/bash", "-c", command]
         assert [each.get("value", "") for each in container["env"] if each["name"] == "A"] == [value]

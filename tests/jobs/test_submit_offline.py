@@ -283,11 +283,18 @@ def test_pathways_has_a_head_and_workers(dry_run):
         "v6e",
         *(*PATHWAYS, "--num-slices", 2, "--pathways-elastic-slices", 1, "--mount", "gs://data:/data"),
         *("--pathways-colocated-python-sidecar-image", "sidecar", "--pathways-server-image", "server:1"),
-        *("--pathways-proxy-args=--a=1 --b", "--pathways-worker-env", "XCLOUD_ENVIRONMENT=other"),
+        *(
+            "--pathways-proxy-args",
+            "--a=1 --b",
+            "--pathways-server-args",
+            "--c",
+            "--pathways-worker-env",
+            "XCLOUD_ENVIRONMENT=other",
+        ),
     ).job
     head, workers = pod_of(job, 0)["spec"], pod_of(job)["spec"]
     services = by_name(head["initContainers"])
-    assert {"--instance_count=2", "--instance_type=tpuv6e:4x4"} <= set(services["pathways-rm"]["args"])
+    assert {"--c", "--instance_count=2", "--instance_type=tpuv6e:4x4"} <= set(services["pathways-rm"]["args"])
     assert services["pathways-proxy"]["args"][-3:] == ["--num_elastic_slices=1", "--a=1", "--b"]
     assert head["nodeSelector"] == {POOL: "cpu-np"}
     assert job["spec"]["successPolicy"]["targetReplicatedJobs"] == ["pathways-head"]

@@ -2,6 +2,7 @@
 
 import argparse
 from importlib import import_module
+from typing import Any
 
 EXAMPLE = (
     "bpc job submit --name train --image IMAGE --command 'python train.py' --compute-type v6e-16\n"
@@ -16,10 +17,20 @@ SUBCOMMANDS = {
     "config": "save a default project, location, cluster or image",
     "gke-template-extract": "write the JobSet templates, to edit them",
 }
+_TAKE_DASHES = ("--pathways-proxy-args", "--pathways-server-args", "--pathways-worker-args", "--timeout")
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes `--pathways-proxy-args --a=1` as gcluster does. argparse alone would see two flags."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        words = iter(args)
+        joined = [f"{word}={next(words, '')}" if word in _TAKE_DASHES else word for word in words]
+        return super().parse_known_args(joined, namespace)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    subcommands = parser.add_subparsers(title="subcommands", metavar="SUBCOMMAND", required=True)
+    subcommands = parser.add_subparsers(title="subcommands", metavar="SUBCOMMAND", required=True, parser_class=_Parser)
     for name, summary in SUBCOMMANDS.items():
         module = import_module(f"{__name__}.{name.replace('-', '_')}_command")
         subcommand = subcommands.add_parser(

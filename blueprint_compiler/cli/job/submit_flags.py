@@ -156,7 +156,7 @@ def _add_pathways(group: argparse._ArgumentGroup) -> None:
     )
     add("--pathways-colocated-python-sidecar-image", type=_image, metavar="IMAGE", help="adds a sidecar to each worker")
     for part, title in _PARTS.items():
-        add(f"--pathways-{part}-args", type=_text, metavar="ARGS", help=f"more for the {title}; write FLAG='--a --b'")
+        add(f"--pathways-{part}-args", type=_text, metavar="ARGS", help=f"more arguments for the {title}")
         add(f"--pathways-{part}-env", action="append", type=_variable, metavar="KEY=VALUE", help=f"for the {title}")
 
 
