@@ -9,7 +9,7 @@ from typing import NamedTuple
 from blueprint_compiler.diagnostics.text import printable
 
 # Whatever could start markup, a link, a mention or a formula. An underscore within a word starts nothing.
-_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//|\w+:)|(?<=www)\.|^[-+=]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//|[a-z]\w*:)|(?<=www)\.|^[-+=]")
 
 
 class Table(NamedTuple):
