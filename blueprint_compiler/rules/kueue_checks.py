@@ -49,6 +49,8 @@ def admission_check_inactive(cluster: Cluster, installations: Sequence[Installat
                 advice = f"set {SLICING_FLAG}: true in vars, or take the check off the queue"
                 yield check.finding(_CONTROLLER, f"nothing installs the slice controller, {effect}", advice)
         elif controller != f"{KUEUE_GROUP}/multikueue" and (meant := closest(controller, (_SLICE, _PROVISIONING))):
+            if meant == _SLICE and cluster.dynamic_slicing and check.manifest.setting.route[0] == "kueue":
+                continue  # `slicing-setup-doubtful` says that the configuration lacks the check
             message = f'no controller is named "{controller}", {effect}'
             yield check.finding(_CONTROLLER, message, f'did you mean "{meant}"?', severity=Severity.WARNING)
 

@@ -72,6 +72,7 @@ class Item:
 
     @cached_property
     def sound(self) -> bool:
+        """Whether it means one clear thing."""
         if self.reading is None:
             return not (self.is_kueues and self.is_users)
         return not self.reading.faults and not self.reading.garbled and bool(self.name)
@@ -202,7 +203,7 @@ class Inventory:
 
     @cached_property
     def sound(self) -> list[Item]:
-        """The objects that mean one clear thing. There are none unless the user has a hand in queues or jobs."""
+        """The sound objects that have no namesake. There are none unless the user has a hand in queues or jobs."""
         if not any(item.is_kueues or item.is_job for item in self.users):
             return []
         repeated = {item for pair in self.repeats for item in pair}
@@ -211,8 +212,10 @@ class Inventory:
     @cached_property
     def all_named(self) -> bool:
         """Whether a name that no object has is surely undefined, rather than that of an unreadable object."""
+        from .kueue_kinds import UNCHECKED_KINDS
+
         unread = (item for item in self.users if item.is_kueues and not (item.reading and item.name))
-        miswritten = any(item.kind not in ("MultiKueueCluster", "MultiKueueConfig", "Workload") for item in unread)
+        miswritten = any(item.kind not in UNCHECKED_KINDS for item in unread)
         repeated = any(item.is_kueues for item, _ in self.repeats)
         return self.complete and not miswritten and not repeated and not self._has_invalid_name()
 

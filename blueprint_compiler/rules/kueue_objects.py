@@ -71,10 +71,10 @@ def api_version_not_served(cluster: Cluster, installations: Sequence[Installatio
 
 
 def _not_served(item: Item, inventory: Inventory) -> Iterator[Finding]:
-    from .kueue_kinds import NEXT_RELEASE, UNCHECKED_KINDS, VERSIONS, kinds
+    from .kueue_kinds import UNCHECKED_KINDS, VERSIONS, kinds
 
     release, known = inventory.release, [*kinds(VERSIONS[-1]), *UNCHECKED_KINDS]
-    doubt = Severity.WARNING if release is None or release >= NEXT_RELEASE else None
+    doubt = Severity.WARNING if _may_be_newer(inventory) else None
     alpha = release is not None and release < _BETA_SINCE.get(item.kind, Version(0))
     best = (
         "v1alpha1" if alpha else VERSIONS[0] if release and release < floor("kueue_v1beta2", "kueue") else VERSIONS[1]
@@ -90,8 +90,16 @@ def _not_served(item: Item, inventory: Inventory) -> Iterator[Finding]:
             message = f'"{item.written.api_version}" is not an API version of Kueue'
             yield item.finding(("apiVersion",), message, advice)
     elif item.version not in (("v1alpha1", "v1beta2") if alpha else VERSIONS):
-        message = f"Kueue{f' {release}' if release else ''} does not serve {item.kind} as {item.version}"
+        what = f"{item.kind} as " if alpha or item.version == "v1alpha1" else ""
+        message = f"Kueue{f' {release}' if release else ''} does not serve {what}{item.version}"
         yield item.finding(("apiVersion",), message, advice, severity=doubt)
+
+
+def _may_be_newer(inventory: Inventory) -> bool:
+    """Whether the cluster's Kueue may have kinds and fields that bpc's table lacks."""
+    from .kueue_kinds import NEXT_RELEASE
+
+    return inventory.release is None or inventory.release >= NEXT_RELEASE
 
 
 def _not_a_jobset(item: Item) -> Iterator[Finding]:
@@ -134,18 +142,21 @@ def kueue_unknown_field(cluster: Cluster, installations: Sequence[Installation])
     """A Kueue object has a field that its API version lacks, which the cluster drops without a word.
 
     On a `v1beta2` ClusterQueue that includes `cohort`, now `cohortName`, and `admissionChecks`, now under
-    `admissionChecksStrategy`. It is an error when the object cannot work without the field that was meant.
+    `admissionChecksStrategy`. It is an error when the object cannot work without the field that was meant, and
+    a note when a release of Kueue that bpc does not know may have added it.
     """
-    for item in inventory_of(cluster, installations).users:
+    inventory = inventory_of(cluster, installations)
+    for item in inventory.users:
         for stray in item.reading.strays if item.reading else ():
             key, span = stray.route[-1], item.written.key_span(*stray.route)
             effect = f'it cannot work without "{stray.meant[-1]}"' if stray.fatal and stray.meant else "it is dropped"
+            doubt = Severity.NOTE if stray.meant is None and _may_be_newer(inventory) else None
             yield Finding(
                 f'a {item.version} {item.kind} has no field "{key}" here, {"and" if stray.fatal else "so"} {effect}',
                 span,
                 help=stray.help,
                 fix=respelt(span, key, str(stray.meant[-1])) if stray.sure and stray.meant else None,
-                severity=Severity.ERROR if stray.fatal else None,
+                severity=Severity.ERROR if stray.fatal else doubt,
             )
 
 
@@ -187,7 +198,8 @@ def _refusals(inventory: Inventory, subject: str) -> Iterator[Finding]:
         own = {fault.bad_name} if fault.bad_name else {setting.span for setting in item.inputs(fault.route)}
         if causes.isdisjoint(own) and _subject(item, fault.route) == subject:
             fix = respelt(item.written.span(*fault.route), item.get(*fault.route), fault.respelling)
-            yield item.finding(fault.route, fault.message, fault.help)._replace(fix=fix)
+            severity = Severity.WARNING if fault.tolerated else None
+            yield item.finding(fault.route, fault.message, fault.help, severity=severity)._replace(fix=fix)
         causes.update(own)
 
 
@@ -292,6 +304,18 @@ def _excludes(selector: object, namespace: str) -> bool:
     field = Field(selector)
     entries = (*read_selector(field["matchLabels"]), *read_requirements(field["matchExpressions"]))
     return any(entry.key == _NAMESPACE_NAME and not entry.accepts(namespace) for entry in entries)
+
+
+@rule("queue-missing", Severity.WARNING)
+def queue_missing(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+    """A Kueue configuration of the user's own replaces the built-in one, but has no queue, so no job is admitted."""
+    inventory = inventory_of(cluster, installations)
+    own = next((each.configuration for each in installations if each.configuration_file), None)
+    if own and own.objects and inventory.kueue and inventory.all_named and not cluster.dynamic_slicing:
+        queues = [*inventory.of_kind("ClusterQueue"), *inventory.of_kind("LocalQueue")]
+        if not queues and not inventory.obstacles:
+            advice = "remove the path to get the built-in configuration, which `bpc kueue` prints as a start for yours"
+            yield Finding("this Kueue configuration defines no ClusterQueue", own.setting, help=advice)
 
 
 @rule("queue-unreachable", Severity.NOTE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from blueprint_compiler.blueprint import Route
@@ -151,6 +152,7 @@ def read_offers(inventory: Inventory) -> Iterator[Offer]:
             yield from offers
 
 
+@lru_cache(maxsize=256)  # asked once for each pool
 def misspelt_key(key: str) -> str | None:
     """The label of GKE's that this key is all but the same as."""
     if key in _GKE_KEYS:
@@ -166,7 +168,9 @@ def has_mistake(cluster: Cluster) -> bool:
             return True
         if pool.topology and pool.machine and topology_fault(pool.topology, pool.machine):
             return True
-        if (pool.hosts_per_slice or 1) > 1 and (pool.max_nodes or 0) % (pool.hosts_per_slice or 1):
+        if (pool.hosts_per_slice or 1) > 1 and (pool.max_nodes or 0) % (
+            (pool.hosts_per_slice or 1) * (pool.copies or 1)
+        ):
             return True
     rejections = cluster.module.rejections if cluster.module else []
     return any(setting.route[0] == "cluster_autoscaling" for each in rejections for setting in each.settings)

@@ -11,7 +11,7 @@ from blueprint_compiler.hardware import Topology
 from blueprint_compiler.hardware.labels import ACCELERATOR_LABEL, TPU_RESOURCE
 from blueprint_compiler.kueue import Installation
 from blueprint_compiler.kueue.flavors import UNBOUNDED
-from blueprint_compiler.kueue.quantity import parse_quantity
+from blueprint_compiler.kueue.quantity import GIB, parse_quantity
 
 from .kueue_flavors import mismatch, pool_labels
 from .kueue_inventory import Inventory, inventory_of
@@ -19,6 +19,8 @@ from .rule import Finding, rule
 
 if TYPE_CHECKING:
     from .kueue_offers import Offer
+
+PATHWAYS_HEAD = (("cpu", 12, "12 CPUs"), ("memory", 48 * GIB, "48Gi of memory"))
 
 _FEWEST_BYTES = 64 << 20  # a quota below this is a number that has lost its unit
 
@@ -163,7 +165,8 @@ def quota_unit_doubtful(cluster: Cluster, installations: Sequence[Installation])
 def queue_lacks_cpu_memory(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
     """Pathways is on, and no ClusterQueue covers both `cpu` and `memory`.
 
-    The Pathways head requests both, so Pathways jobs stay suspended while jobs that request only TPUs run.
+    The Pathways head requests both, so Pathways jobs stay suspended while jobs that request only TPUs run. The same
+    holds if the CPU flavors have less than the head's 12 CPUs and 48Gi.
     """
     inventory = inventory_of(cluster, installations)
     if cluster.pathways and (gap := _host_gap(inventory)):
@@ -172,10 +175,23 @@ def queue_lacks_cpu_memory(cluster: Cluster, installations: Sequence[Installatio
         yield offer.queue.finding(
             (*offer.route[:3], "coveredResources"),
             f"Pathways is on, but {offer.queue.title} does not cover {missing}, so Pathways jobs will never start",
-            f"cover {missing} in this group"
-            + (", or remove config_path to get the built-in queue" if own_file else ""),
+            "cover both in this group" + (", or remove config_path to get the built-in queue" if own_file else ""),
             [cluster.pathways.label("turned on here")],
         )
+    elif cluster.pathways:
+        yield from _too_little_for_the_head(inventory)
+
+
+def _too_little_for_the_head(inventory: Inventory) -> Iterator[Finding]:
+    hosts = [offer for offer in _judged_offers(inventory) if not offer.is_for_accelerators]
+    for resource, need, shown in PATHWAYS_HEAD:
+        quotas = {offer: offer.flavor.nominal[resource] for offer in hosts if resource in offer.flavor.nominal}
+        if quotas and not any(offer.in_cohort for offer in quotas):
+            offer = max(quotas, key=quotas.__getitem__)
+            unit_lost = resource == "memory" and 0 < quotas[offer] < _FEWEST_BYTES
+            if quotas[offer] < need and offer.is_users(resource) and not unit_lost:
+                message = f'the Pathways head asks for {shown}, which is more than the quota of flavor "{offer.name}"'
+                yield offer.queue.finding(offer.quota_route(resource), message, "allow that much for each job")
 
 
 def _host_gap(inventory: Inventory) -> tuple[Offer, str] | None:
@@ -206,7 +222,8 @@ def queue_resource_uncovered(cluster: Cluster, installations: Sequence[Installat
     if all(offer.queue.built_in for offer in offers):
         return
     covered = {resource: offer for offer in reversed(offers) for resource in offer.flavor.nominal}
-    devices = {each.device for each in (*cluster.pools, *cluster.limits) if each.device}
+    devices = {pool.device for pool in cluster.pools if pool.device}
+    devices |= {limit.device for limit in cluster.limits if limit.device}
     absent = sorted(devices - covered.keys()) if not any(mismatch(offer) for offer in offers if offer.devices) else []
     for device in absent:
         typo = closest(device, covered.keys() - ACCELERATOR_LABEL.keys())

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from blueprint_compiler.blueprint import Route
-from blueprint_compiler.diagnostics import closest, count, did_you_mean, listing
+from blueprint_compiler.diagnostics import closest, count, did_you_mean, listing, surely_meant
 from blueprint_compiler.kueue.fields import dotted
 from blueprint_compiler.kueue.quantity import parse_quantity
 
@@ -31,6 +31,7 @@ class Fault(NamedTuple):
     help: str | None = None
     respelling: str | None = None  # of the value, if that is sure
     bad_name: str | None = None  # a name that others may repeat
+    tolerated: bool = False  # the object is accepted after all, with a meaning that nobody wrote
 
 
 class Stray(NamedTuple):
@@ -61,6 +62,10 @@ class Reading:
             if stray.meant and stray.meant[-1] == route[-1]:
                 self.strays[index] = stray._replace(fatal=True)
                 return
+        if route[-1] == "nominalQuota" and self.data.get("kind") == "ClusterQueue":  # its webhook fills that in
+            message = "this resource has no nominalQuota, so Kueue makes it 0"
+            self.faults.append(Fault(route[:-1], message, "write the quota", tolerated=True))
+            return
         self.faults.append(Fault(route[:-1], f'{_place(route[:-1])} has no "{route[-1]}", which it needs', "add it"))
 
     def _value(self, value: Any, shape: Shape, route: Route) -> Any:
@@ -118,7 +123,7 @@ class Reading:
             if key in shapes and value is not None
         }
         for key in (key for key in entries if key not in shapes):
-            stray, value = self._stray(key, [name for name in shapes if name not in data], route), entries[key]
+            stray, value = self._stray(key, list(shapes), data, route), entries[key]
             self.strays.append(stray)
             if stray.meant is None or value is None:
                 continue
@@ -133,8 +138,8 @@ class Reading:
         self._missing += [(*route, name[:-1]) for name in fields if name.endswith("!") and name[:-1] not in data]
         return data
 
-    def _stray(self, key: str, unused: list[str], route: Route) -> Stray:
-        at = (*route, key)
+    def _stray(self, key: str, known: list[str], used: Container[str], route: Route) -> Stray:
+        at, unused = (*route, key), [name for name in known if name not in used]
         if key == "admissionChecks" and "admissionChecksStrategy" in unused:
             advice = "write `admissionChecksStrategy: {admissionChecks: [{name: CHECK, onFlavors: [FLAVOR]}]}`"
             return Stray(at, advice, (*route, "admissionChecksStrategy"))
@@ -146,7 +151,7 @@ class Reading:
             where = f"under {dotted(home[:-1])}" if home[:-1] else "at the top of the object"
             return Stray(at, f"it belongs {where}: check its indentation", home)
         if name := closest(key, unused):
-            return Stray(at, f'did you mean "{name}"?', (*route, name))
+            return Stray(at, f'did you mean "{name}"?', (*route, name), sure=surely_meant(key, known) == name)
         if key == "spec" and "value" in unused:
             return Stray(at, 'this kind has its "value" at the top of the object', ("spec", "value"))
         return Stray(at, f"remove it; unused fields here are {listing(unused)}" if 0 < len(unused) < 8 else "remove it")
@@ -173,11 +178,11 @@ def _place(route: Route) -> str:
 
 
 def _may_be_blank(route: Route) -> bool:
-    return "tolerations" in route or route == ("metadata", "namespace")
+    return route == ("metadata", "namespace") or ("tolerations" in route and route[-1] == "key")
 
 
 def _word_faults(value: Any, words: set[str], route: Route) -> Iterator[Fault]:
-    if isinstance(value, str) and (value in words or (not value and _may_be_blank(route))):
+    if isinstance(value, str) and value in words:
         return
     choices = f"use {listing(sorted(words), 'or')}"
     if not isinstance(value, str):
@@ -221,5 +226,3 @@ def _quantity_faults(value: Any, route: Route) -> Iterator[Fault]:
         yield Fault(route, f"{shown} is not a Kubernetes quantity", advice)
     elif amount < 0:
         yield Fault(route, f"{_place(route)} is {value}, and may not be negative", "use 0 for none")
-    elif isinstance(value, float) and amount.denominator != 1:
-        yield Fault(route, f"{_place(route)} is {value}, and a fraction must be text", "put it in quotes")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from blueprint_compiler.blueprint import Route
@@ -23,9 +25,13 @@ def validate(written: dict[str, Any], fields: Fields) -> Reading:
     reading = _checked(written, fields)
     accepted = not reading.faults and not reading.garbled
     for index, stray in enumerate(reading.strays[:_MOST_STRAYS_TRIED]):
-        if stray.meant and (
-            stray.meant == ("spec", "namespaceSelector")
-            or (accepted and _checked(_without(reading.data, stray.meant), fields).faults)
+        if (
+            stray.meant
+            and not _is_zero_quota(reading.data, stray.meant)
+            and (
+                stray.meant == ("spec", "namespaceSelector")
+                or (accepted and _checked(_without(reading.data, stray.meant), fields).faults)
+            )
         ):
             reading.strays[index] = stray._replace(fatal=True)
     return reading
@@ -36,6 +42,13 @@ def _checked(written: dict[str, Any], fields: Fields) -> Reading:
     if not reading.faults and not reading.garbled and not any(stray.fatal for stray in reading.strays):
         reading.faults += _disagreements(reading.data["kind"], reading.data.get("spec", {}))
     return reading
+
+
+def _is_zero_quota(value: Any, route: Route) -> bool:
+    """Kueue takes a missing nominalQuota for 0, so losing a 0 does no harm."""
+    if route[-1] != "nominalQuota":
+        return False
+    return _without(value, route) != value and parse_quantity(reduce(getitem, route, value)) == 0
 
 
 def _without(value: Any, route: Route) -> Any:
@@ -158,7 +171,7 @@ def _flavor(spec: Spec) -> Iterator[Fault]:
             yield Fault(("spec", "nodeTaints", index, "key"), f"taint {':'.join(taint)} is listed twice", "remove one")
     for index, toleration in enumerate(spec.get("tolerations", [])):
         route, exists = ("spec", "tolerations", index), toleration.get("operator") == "Exists"
-        if exists and toleration.get("value"):
+        if exists and "value" in toleration:
             yield Fault((*route, "value"), "a toleration with Exists takes no value", "remove it, or use Equal")
         elif not exists and not toleration.get("key"):
             yield Fault(route, "a toleration with no key needs the operator Exists", "name the taint's key")
