@@ -1,5 +1,5 @@
 import sys
 
-from blueprint_compiler.cli import main
+from blueprint_compiler.cli import script
 
-sys.exit(main())
+sys.exit(script())

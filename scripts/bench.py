@@ -98,7 +98,9 @@ def many_modules(path: Path, number: int) -> Path:
             ("file-system/cloud-storage-bucket", [], {"name_prefix": name}),
         ][index % 3]
         modules.append({"id": name, "source": f"modules/{source}", "use": use, "settings": settings})
-    path.write_text(yaml.dump(blueprint, Dumper=type("Dumper", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})))
+    path.write_text(
+        yaml.dump(blueprint, Dumper=type("Dumper", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True}))
+    )
     return path
 
 
@@ -122,13 +124,17 @@ def main() -> None:
         bpc, out = bench.bpc, scratch / "out"
 
         def show(work: str, figure: Figure, target: str = "") -> Figure:
-            print(f"| {work} | {figure.seconds * 1000:,.0f} ms | {figure.ratio:.2f} F | {figure.megabytes:.0f} MB | {target} |")
+            print(
+                f"| {work} | {figure.seconds * 1000:,.0f} ms | {figure.ratio:.2f} F | {figure.megabytes:.0f} MB | {target} |"
+            )
             return figure
 
         def without(folder: Path) -> Callable[[], object]:
             return lambda: shutil.rmtree(folder, ignore_errors=True)
 
-        print(f"{arguments.blueprint.name}; Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
+        print(
+            f"{arguments.blueprint.name}; Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n"
+        )
         print("| Work | Median | Ratio | Peak memory | Target |\n|---|---|---|---|---|")
         lint = show("`lint`", bench.measure(runs, bpc, "lint", *given), "1.5 F, then 0.9 F")
         show("`lint`, first run", bench.measure(runs, bpc, "lint", *given, before=without(bench.cache)), "1.5 F")
@@ -139,7 +145,9 @@ def main() -> None:
         show("`build` through CDKTF, nothing changed", bench.measure(runs, *build), "2 F")
         bare = show("`import cdktf`", bench.measure(runs, bench.python, "-c", "import cdktf"))
         show("`build` through CDKTF", bench.measure(runs, *build, before=without(out)), f"{bare.ratio + 2:.2f} F")
-        show("`lint` of 500 blueprints", bench.measure(few, bpc, "lint", many_blueprints(scratch / "many", 500)), "45 F")
+        show(
+            "`lint` of 500 blueprints", bench.measure(few, bpc, "lint", many_blueprints(scratch / "many", 500)), "45 F"
+        )
         for verb, *flags in (["lint"], ["build", "-o", out, "--emit", "hcl"]):
             small, large = (
                 bench.measure(few, bpc, verb, many_modules(scratch / f"{size}.yaml", size), *flags, before=without(out))

@@ -116,8 +116,10 @@ def map_formulas(node: Node, change: Callable[[Formula], Node]) -> Node:
 
 def references(node: Node, root: str) -> list[hcl.Reference]:
     """What the node reads under `var` or `module`."""
-    formulas = (leaf for leaf in leaves(node) if isinstance(leaf, Formula))
-    return [found for formula in formulas for found in hcl.references(formula.expression) if found.root == root]
+    if isinstance(node, Formula):
+        return [found for found in hcl.references(node.expression) if found.root == root]
+    parts = node.entries.values() if isinstance(node, Entries) else items_of(node)
+    return [found for part in parts if not isinstance(part, Scalar) for found in references(part, root)]
 
 
 def names_read(node: Node, root: str) -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from blueprint_compiler.data import data_directory
@@ -29,26 +30,37 @@ def schema(name: str) -> dict[str, Any]:
     return document
 
 
-@cache
-def _acceptor(name: str) -> Callable[[Any], bool]:
+def checker_code(name: str) -> str:
+    """A Python module whose `validate` raises if a document does not fit. A wheel ships it, ready made."""
     import fastjsonschema
 
-    check = fastjsonschema.compile(schema(name), use_default=False, detailed_exceptions=False)
+    code: str = fastjsonschema.compile_to_code(schema(name), use_default=False, detailed_exceptions=False)
+    return code
 
-    def accepts(data: Any) -> bool:
-        try:
-            check(data)
-        except fastjsonschema.JsonSchemaException:
-            return False
-        return True
 
-    return accepts
+@cache
+def _checker(name: str) -> Callable[[Any], object]:
+    try:
+        names = vars(import_module(f"blueprint_compiler._data.{name}_checker"))
+    except ModuleNotFoundError:
+        names = {}
+        exec(checker_code(name), names)
+    check: Callable[[Any], object] = names["validate"]
+    return check
+
+
+def _fits(data: Any, name: str) -> bool:
+    try:
+        _checker(name)(data)
+    except ValueError:  # which fastjsonschema's exceptions are
+        return False
+    return True
 
 
 def validate(document: Node, name: str, report: list[Diagnostic]) -> tuple[Node, list[Route]]:
     """The document with each faulty value marked broken, and the routes to the faults."""
     data = plain(document)
-    if _acceptor(name)(data):
+    if _fits(data, name):
         return document, []
 
     from jsonschema import Draft7Validator

@@ -5,6 +5,7 @@ help. Only the command that runs is imported.
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -37,7 +38,7 @@ ALIASES = {"create": "build"}
 
 
 def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
-    """The parser, with the flags of the `configured` commands."""
+    """The parser of the `configured` commands. With none, it only lists them all."""
     parser = argparse.ArgumentParser(
         prog="bpc",
         description="Compile Cluster Toolkit blueprints for GKE into Terraform and a Kueue configuration.",
@@ -46,10 +47,10 @@ def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentPars
     )
     parser.add_argument("--version", action="version", version=f"bpc {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name in configured or COMMANDS:
         aliases = [alias for alias, target in ALIASES.items() if target == name]
         command = commands.add_parser(
-            name, aliases=aliases, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+            name, aliases=aliases, help=COMMANDS[name], formatter_class=argparse.RawDescriptionHelpFormatter
         )
         if name in configured:
             module = import_module(f"{__name__}.{name}")
@@ -59,6 +60,15 @@ def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentPars
             command.set_defaults(run=module.run)
             module.configure(command)
     return parser
+
+
+def script() -> int:
+    """`main`, for a process that ends with it. Most of what a run allocates lives as long as the run."""
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # spares the interpreter a last collection
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -90,7 +100,7 @@ def _run(words: list[str]) -> int:
     for word in words:
         if word.startswith("--") and word.partition("=")[2] == "--":  # argparse would make an empty list of it
             raise UsageError(f'{word}: "--" is not a value', help="give the flag a value")
-    arguments = make_parser([name]).parse_args(words)
+    arguments = make_parser([name] if name in COMMANDS else []).parse_args(words)
     if arguments.no_color:
         os.environ["NO_COLOR"] = "1"
     status: int = arguments.run(arguments)

@@ -5,7 +5,7 @@ These are plain classes because a frozen dataclass is several times slower both 
 
 from __future__ import annotations
 
-from typing import ClassVar, Final
+from typing import Any, ClassVar, Final
 
 from blueprint_compiler.hcl.values import Value, identity
 
@@ -22,10 +22,11 @@ PRECEDENCE: Final = {
 class Expr:
     """`start` and `end` are character offsets into the parsed text, and no part of equality."""
 
-    __slots__ = ("end", "start")
+    __slots__ = ("end", "references", "start")
     __match_args__: ClassVar[tuple[str, ...]] = ()
     start: int
     end: int
+    references: tuple[Any, ...]  # set by `references()` when it is first asked
 
     def children(self) -> tuple[Expr, ...]:
         """The nodes directly below this one, in source order."""

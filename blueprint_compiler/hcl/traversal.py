@@ -49,6 +49,8 @@ def as_reference(expr: Expr) -> Reference | None:
 
 def references(expr: Expr) -> tuple[Reference, ...]:
     """The traversals that start at a name which no `for` binds, in source order."""
+    if hasattr(expr, "references"):
+        return expr.references
     found: list[Reference] = []
 
     def visit(node: Expr, bound: frozenset[str]) -> None:
@@ -60,7 +62,8 @@ def references(expr: Expr) -> tuple[Reference, ...]:
                 visit(child, names)
 
     visit(expr, frozenset())
-    return tuple(found)
+    expr.references = tuple(found)
+    return expr.references
 
 
 def walk(expr: Expr) -> Iterator[Expr]:

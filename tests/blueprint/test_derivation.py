@@ -6,7 +6,8 @@ from jsonschema import Draft7Validator
 
 from blueprint_compiler.blueprint.export import expanded_yaml
 from blueprint_compiler.blueprint.schema import schema
-from tests.support.samples import IRONWOOD, SLICING, add_pool, expanded, ironwood, rules_of
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import SLICING, add_pool, expanded, ironwood, rules_of
 
 
 def settings(compilation):

@@ -1,7 +1,8 @@
 import pytest
 
 from blueprint_compiler.diagnostics import UsageError
-from tests.support.samples import IRONWOOD, expanded, probes, rules_of, write
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import expanded, probes, rules_of, write
 
 
 @pytest.fixture

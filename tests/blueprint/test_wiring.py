@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.samples import IRONWOOD, expanded, probes, quoted, rules_of, write
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import expanded, probes, quoted, rules_of, write
 
 SOURCES = """
 - {id: a, source: @, settings: {value: A, items: [a]}}

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,7 +7,9 @@ import yaml
 
 from blueprint_compiler import __version__
 from blueprint_compiler.cli import COMMANDS
-from tests.support.samples import IRONWOOD, write
+from scripts import commands_doc
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import write
 from tests.support.tools import ROOT
 
 WITHOUT_SOCKETS = """
@@ -29,6 +32,13 @@ def test_every_command_has_help_with_an_example(bpc, name):
     assert f"bpc {name}" in outcome.out.partition("example:")[2]
 
 
+def test_a_locale_that_cannot_show_the_input_is_no_crash(tmp_path):
+    path = write(tmp_path / "b.yaml", IRONWOOD.read_text().replace("num_slices", "tranch\u00e9es"))
+    command = [sys.executable, "-m", "blueprint_compiler", "lint", path]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, text=True)
+    assert (done.returncode, "tranch\\xe9es" in done.stdout) == (1, True)
+
+
 def test_version(bpc):
     assert bpc("--version").out == f"bpc {__version__}\n"
 
@@ -36,6 +46,7 @@ def test_version(bpc):
 def test_exit_statuses(bpc, tmp_path):
     assert bpc("build", tmp_path / "nothing.yaml").status == 1
     assert bpc("build", IRONWOOD, "--vars", "oops").status == 2
+    assert bpc("build", IRONWOOD, "--out=--").status == 2
     assert bpc("build", IRONWOOD, "--skip-validators", "test_nothing").status == 2
     assert (bpc("biuld").status, '"build"' in bpc("biuld").err) == (2, True)
     assert bpc("build", IRONWOOD, "--emit", "hcl", "-o", write(tmp_path / "a-file", "") / "below").status == 3
@@ -85,3 +96,7 @@ def test_bash_completes(bpc):
         subprocess.run(["bash"], input=bpc("completion", "bash").out + ask, capture_output=True, text=True).stdout
         == "--emit\n"
     )
+
+
+def test_the_command_reference_is_current():
+    assert commands_doc.PAGE.read_text() == commands_doc.page(), "run `make docs`"

@@ -9,7 +9,8 @@ import time
 
 import pytest
 
-from tests.support.samples import IRONWOOD, probes, write
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import probes, write
 from tests.support.tools import program
 
 GROUPS = """

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from blueprint_compiler.emit import atomic
-from tests.support.samples import IRONWOOD, SLICING, probes, write
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import SLICING, probes, write
 from tests.support.tools import ROOT
 
 STATE = '{"resources": [{"type": "terraform_data"}]}'

@@ -6,8 +6,9 @@ import pytest
 
 from blueprint_compiler import compile_blueprint
 from blueprint_compiler.emit.hcl_printer import print_hcl
+from tests.support.blueprints import IRONWOOD
 from tests.support.fake_google import FakeGoogle
-from tests.support.samples import IRONWOOD, SLICING, compiled, ironwood, write
+from tests.support.samples import SLICING, compiled, ironwood, write
 from tests.support.terraform import Terraform
 from tests.support.tools import ROOT, program
 

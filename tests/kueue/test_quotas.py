@@ -1,7 +1,8 @@
 import pytest
 import yaml
 
-from tests.support.samples import IRONWOOD, PATHWAYS, SLICING, add_pool, compiled, ironwood, quoted, rules_of
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import PATHWAYS, SLICING, add_pool, compiled, ironwood, quoted, rules_of
 
 TPU, GPU = "google.com/tpu", "nvidia.com/gpu"
 RESERVED = {"consume_reservation_type": "SPECIFIC_RESERVATION", "specific_reservations": [{"name": "r"}]}

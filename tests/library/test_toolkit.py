@@ -6,7 +6,8 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.samples import IRONWOOD, SLICING, compiled, ironwood, rules_of, write
+from tests.support.blueprints import IRONWOOD
+from tests.support.samples import SLICING, compiled, ironwood, rules_of, write
 
 INPUTS = {
     "network/vpc": "project_id region deployment_name labels subnetworks secondary_ranges_list",

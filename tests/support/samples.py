@@ -1,14 +1,11 @@
-"""Small blueprints for tests, most of them edits of tests/cases/ironwood.yaml."""
+"""Small blueprints for tests that call the compiler itself, and ways to read its findings."""
 
 import textwrap
 
-import yaml
-
 from blueprint_compiler import Options, compile_blueprint
 from blueprint_compiler.compiler import expand_blueprint
-from tests.support.tools import ROOT
+from tests.support.blueprints import Ironwood
 
-IRONWOOD = ROOT / "tests/cases/ironwood.yaml"
 SLICING = "enable_dynamic_slicing_for_tpus=true"
 PATHWAYS = "enable_pathways_for_tpus=true"
 
@@ -55,10 +52,10 @@ def write(path, text):
 
 def ironwood(folder, change=None):
     """ironwood.yaml after `change(blueprint, settings by module id)` has edited it as data."""
-    blueprint = yaml.safe_load(IRONWOOD.read_text())
+    blueprint = Ironwood()
     if change:
-        change(blueprint, {module["id"]: module["settings"] for module in blueprint["deployment_groups"][0]["modules"]})
-    return write(folder / "blueprint.yaml", yaml.safe_dump(blueprint, sort_keys=False))
+        change(blueprint.data, {module["id"]: module["settings"] for module in blueprint.modules})
+    return blueprint.write(folder)
 
 
 def add_pool(blueprint, name, **settings):
