@@ -16,7 +16,20 @@ FRAGMENTS = [
     *"$%{}()[]\\\"'`#&*!|>~:,-=@<?. \t\n",
     *("${", "$${", "%{", "%%{", "$(", "((", "))", "${var.x}", "%{ if true }", "$(vars.zone)", "~}", "<<EOT\n", "EOT"),
     *("${TfToken[TOKEN.1]}", "#{TfToken[TOKEN.1]}", "&{TfToken[TOKEN.1]}", "//", "/*", "\\n", "\\u0041", "\n---\n"),
-    *("{{", "}}", "{{ .Values }}", "{%", "{#", "<no value>", "null", "true", "yes", "007", "1e3", "-1.8881545897e+289"),
+    *(
+        "{{",
+        "}}",
+        "{{ .Values }}",
+        "{%",
+        "{#",
+        "is <no value>",
+        "null",
+        "true",
+        "yes",
+        "007",
+        "1e3",
+        "-1.8881545897e+289",
+    ),
     *("word", "é", "日本語", "🙂", "\u00a0", "\u200b", "\u2028", "\x1b", "\r"),
 ]
 
@@ -26,8 +39,8 @@ def texts(seed, count):
     chance = random.Random(seed)
     runs = ["".join(chance.choices(FRAGMENTS, k=chance.randint(2, 8))) for _ in range(count)]
     normal = [unicodedata.normalize("NFC", re.sub("\r+\n", "\n", text).lstrip("\n")) for text in FRAGMENTS + runs]
-    # A blueprint has no way to write \((...)) with its backslash.
-    return [text for text in dict.fromkeys(normal) if not (text.startswith("\\((") and text.endswith("))"))]
+    # A blueprint has no way to write \((...)) with its backslash, and bpc refuses <this> as a placeholder.
+    return [text for text in dict.fromkeys(normal) if not re.fullmatch(r"(?s)\\\(\(.*\)\)|\s*<.*>\s*", text)]
 
 
 def literal(text):
