@@ -12,6 +12,7 @@ from blueprint_compiler.fleet.networks import NETWORK_KINDS, Range, parse_block,
 
 from .origins import within
 from .rule import Finding, rule
+from .tpus import fixed_nodes
 
 _PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4")))
 _DEFAULT_PODS = 110
@@ -170,12 +171,9 @@ class _Demand(NamedTuple):
         return f"use a /{max(32 - (self.addresses - 1).bit_length(), 0)} or larger"
 
 
-def _fixed_nodes(pool: Pool) -> int:
-    return max(pool.min_nodes or 0, 0)
-
-
 def _most_nodes(pool: Pool) -> int:
-    return max(_fixed_nodes(pool), 0 if pool.max_is_default else pool.max_nodes or 0)
+    grows = not pool.max_is_default and pool.max_nodes != pool.min_nodes
+    return max(fixed_nodes(pool), (pool.max_nodes or 0) if grows else 0)
 
 
 def _pod_demands(cluster: Cluster, fleet: Fleet, nodes: Callable[[Pool], int]) -> Iterator[_Demand]:
@@ -190,9 +188,9 @@ def _pod_demands(cluster: Cluster, fleet: Fleet, nodes: Callable[[Pool], int]) -
         pods = _DEFAULT_PODS if limit.value is None else limit.integer or 0
         if 8 <= pods <= 512:
             total, addresses = total + nodes(pool), addresses + (nodes(pool) << (2 * pods - 1).bit_length())
-    for each in network.subnets[0].secondary or ():
-        if each.block and each.name == module["pods_ip_range_name"].value:
-            yield _Demand(each, each.block, total, addresses)
+    named = [each for each in network.subnets[0].secondary or () if each.name == module["pods_ip_range_name"].value]
+    if named and named[0].block:
+        yield _Demand(named[0], named[0].block, total, addresses)
 
 
 def _node_demands(fleet: Fleet, nodes: Callable[[Pool], int]) -> Iterator[_Demand]:
@@ -216,7 +214,7 @@ def pod_range_too_small(cluster: Cluster, fleet: Fleet) -> Iterator[Finding]:
 
     Each node takes the smallest power of two that is at least twice its pod limit: 256 at the default of 110.
     """
-    for demand in _pod_demands(cluster, fleet, _fixed_nodes):
+    for demand in _pod_demands(cluster, fleet, fixed_nodes):
         if demand.unmet:
             need = f"{count(demand.nodes, 'node')} need {demand.addresses:,} pod addresses"
             message = f"{need}, and {demand.block} has {demand.block.num_addresses:,}"
@@ -226,7 +224,7 @@ def pod_range_too_small(cluster: Cluster, fleet: Fleet) -> Iterator[Finding]:
 @rule("node-subnet-too-small", Severity.ERROR)
 def node_subnet_too_small(fleet: Fleet) -> Iterator[Finding]:
     """A primary or additional subnet has fewer addresses than nodes that are always there. Google keeps four."""
-    for demand in _node_demands(fleet, _fixed_nodes):
+    for demand in _node_demands(fleet, fixed_nodes):
         if demand.unmet:
             room = max(demand.block.num_addresses - _UNUSABLE_ADDRESSES, 0)
             message = f"{_described(demand.range)} has room for {count(room, 'node')}, and there are {demand.nodes:,}"

@@ -10,6 +10,7 @@ from blueprint_compiler.fleet import Cluster, Fleet, Module, Pool, Setting
 from blueprint_compiler.hardware import Catalog
 
 from .rule import Finding, rule
+from .tpus import fixed_nodes
 
 _CLUSTERS = ("gke-cluster",)
 _DEFAULT_COUNT = 1000
@@ -91,7 +92,7 @@ def nap_limit_exhausted(cluster: Cluster) -> Iterator[Finding]:
     """
     over = []
     for limit in cluster.limits:
-        used = math.floor(sum(_per_node(pool, limit.resource) * (pool.min_nodes or 0) for pool in cluster.pools))
+        used = math.floor(sum(_per_node(pool, limit.resource) * fixed_nodes(pool) for pool in cluster.pools))
         if limit.maximum is not None and used > limit.maximum >= (limit.minimum or 0):
             entry = limit.setting
             at = entry["autoprovisioning_max_count"] if isinstance(entry.value, dict) else entry

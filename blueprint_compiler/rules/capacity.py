@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from blueprint_compiler import hcl
 from blueprint_compiler.diagnostics import Severity, closest, count, did_you_mean, listing
 from blueprint_compiler.fleet import Capacity, Fleet, Module, Pool, Setting
+from blueprint_compiler.hardware import Catalog, Machine
 
 from .rule import Finding, rule
 
@@ -36,12 +38,12 @@ def unknown_machine_type(pool: Pool, fleet: Fleet) -> Iterator[Finding]:
     Rules that need its facts are silent, and its Kueue quotas are left open. Describe a new type under the variable
     `machine_facts`.
     """
-    machine = pool.machine
-    if machine is None:
+    machine, facts = pool.machine, fleet.blueprint.variables.values.get("machine_facts")
+    if machine is None or facts is hcl.UNKNOWN or (isinstance(facts, dict) and machine.name in facts):
         return
     odd_size = not machine.device and (machine.vcpus or 2) % 2 == 1 and machine.vcpus != 1
     if odd_size or not machine.recognised:
-        meant = None if odd_size else closest(machine.name, fleet.catalog.similar_names(machine.name))
+        meant = None if odd_size else _meant_machine(machine, fleet.catalog)
         advice = "if it is new, give its kind, vcpus and memory_gib under vars.machine_facts"
         yield Finding(
             f'bpc does not know the machine type "{machine.name}"',
@@ -49,6 +51,13 @@ def unknown_machine_type(pool: Pool, fleet: Fleet) -> Iterator[Finding]:
             help=f'did you mean "{meant}"?\n{advice}' if meant else advice,
             explains=True,
         )
+
+
+def _meant_machine(machine: Machine, catalog: Catalog) -> str | None:
+    """The machine type behind a misspelling, or behind the name of a slice such as v6e-16."""
+    hosts = (each for each in catalog.accelerator_machines() if each.tpu and each.count == 4)
+    sliced = next((host.name for host in hosts if host.tpu and host.tpu.shorthand == machine.family), None)
+    return closest(machine.name, catalog.similar_names(machine.name)) or sliced
 
 
 @rule("accelerator-mismatch", Severity.ERROR, kinds=_POOLS)
@@ -195,6 +204,9 @@ def node_count_conflict(pool: Pool) -> Iterator[Finding]:
         yield Finding(
             "num_slices and num_node_pools are both above 1", pools, [slices.label()], "keep one", about=[slices]
         )
+    if pool.copies == 1 and slices.integer == 0 and pools.value is None:
+        advice = "to have none, remove the module"
+        yield Finding("num_slices: 0 still creates one pool", slices, help=advice, severity=Severity.WARNING)
     if module["enable_flex_start"].value is not False:
         return
     neutral = {

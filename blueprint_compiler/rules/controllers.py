@@ -128,6 +128,20 @@ def pathways_head_does_not_fit(cluster: Cluster) -> Iterator[Finding]:
         yield Finding(f"{need}, and no pool can take it", cluster.pathways, help=advice, severity=Severity.WARNING)
 
 
+@rule("pathways-needs-jobset", Severity.WARNING, kinds=("gke-cluster",))
+def pathways_needs_jobset(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+    """Pathways is on and the blueprint installs Kueue but not JobSet. Every Pathways job is a JobSet."""
+    queued = [installer for installer in cluster.installers if installer["kueue"]["install"].flag]
+    absent = all(installer["jobset"]["install"].flag is False for installer in cluster.installers)
+    known = all(installation.complete for installation in installations)
+    # With dynamic slicing, slicing-component-missing says so.
+    if cluster.pathways and not cluster.dynamic_slicing and queued and absent and known:
+        related, advice = [cluster.pathways.label("turned on here")], "set jobset: {install: true}"
+        yield Finding(
+            "Pathways jobs need JobSet, which nothing installs", queued[0]["jobset"]["install"], related, advice
+        )
+
+
 @rule("pathways-storage-role", Severity.WARNING, kinds=("gke-cluster",))
 def pathways_storage_role(cluster: Cluster, fleet: Fleet, installations: Sequence[Installation]) -> Iterator[Finding]:
     """Pathways keeps its state in Cloud Storage, and the blueprint gives the workloads' account no role to write there.

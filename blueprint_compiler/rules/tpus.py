@@ -24,6 +24,14 @@ def _valid_hosts(pool: Pool) -> int | None:
     return pool.hosts_per_slice if sound else None
 
 
+def fixed_nodes(pool: Pool) -> int:
+    """The nodes that a pool always has. Any that come from a mistake in its slice do not count."""
+    nodes = pool.min_nodes or 0
+    if pool.topology_setting is None or _valid_hosts(pool) == 1:
+        return nodes
+    return min(nodes, (_valid_hosts(pool) or 0) * (pool.copies or 0))
+
+
 @rule("tpu-topology-invalid", Severity.ERROR, kinds=_POOLS)
 def tpu_topology_invalid(pool: Pool, cluster: Cluster) -> Iterator[Finding]:
     """The machine type cannot form this topology.

@@ -12,7 +12,7 @@ BLUEPRINT = "blueprint.yaml"
 def edited(text):
     """The files that an example stands for, by name."""
     files = {BLUEPRINT: IRONWOOD.read_text()}
-    assert text[:1].strip(), "a block starts at the margin"
+    assert not text.startswith(" "), "a block starts at the margin"
     for block in blocks(text):
         head, _, body = block.partition("\n")
         name = head.partition(":")[0]
