@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from blueprint_compiler.diagnostics import Diagnostic, InputError, error, has_errors
 
-from ..inputs import add_blueprint, options_from
+from ..inputs import add_blueprint
 from ..terminal import report
 from .verdicts import describe_obstacle, describe_placement
 
@@ -31,14 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from blueprint_compiler.compiler import compile_blueprint
-    from blueprint_compiler.jobs.destination import choose_cluster
     from blueprint_compiler.jobs.job_files import read_jobs
-    from blueprint_compiler.kueue.admission import Answer, planned_site, predict
+    from blueprint_compiler.kueue.admission import Answer, predict
 
-    compilation = compile_blueprint(arguments.blueprint, options_from(arguments))
-    fleet = compilation.checked()
-    site = planned_site(choose_cluster(fleet.clusters, arguments.cluster), compilation.installations, fleet.catalog)
+    from .planned_cluster import planned_cluster
+
+    _, site = planned_cluster(arguments)
     faults: list[Diagnostic] = []
     jobs = [(path, job) for path in arguments.jobs for job in read_jobs(path, faults)]
     refused = False

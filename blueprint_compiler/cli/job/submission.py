@@ -9,19 +9,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from blueprint_compiler.compiler import compile_blueprint
 from blueprint_compiler.diagnostics import InputError, UsageError, count
-from blueprint_compiler.jobs.destination import choose_cluster
 from blueprint_compiler.jobs.files import write_whole
 from blueprint_compiler.jobs.manifest import HEAD_JOB, PROXY_PORT, Plan, check_auto_provisioning, plan_job
 from blueprint_compiler.jobs.mounts import with_addresses
 from blueprint_compiler.jobs.rendering import to_yaml
 from blueprint_compiler.jobs.request import Request
-from blueprint_compiler.kueue.admission import Site, planned_site, predict
+from blueprint_compiler.kueue.admission import Site, predict
 
-from ..inputs import options_from
 from ..terminal import say
 from .cluster_flags import Whereabouts, open_connection, whereabouts
+from .planned_cluster import planned_cluster
 from .verdicts import describe_obstacle, describe_placement
 
 if TYPE_CHECKING:
@@ -73,10 +71,7 @@ def submit(request: Request, arguments: argparse.Namespace) -> int:
 
 def _destination(arguments: argparse.Namespace) -> _Destination:
     if arguments.blueprint:
-        compilation = compile_blueprint(arguments.blueprint, options_from(arguments))
-        fleet = compilation.checked()
-        cluster = choose_cluster(fleet.clusters, arguments.cluster)
-        site = planned_site(cluster, compilation.installations, fleet.catalog)
+        cluster, site = planned_cluster(arguments)
         planned = Whereabouts(cluster.project, cluster.location, cluster.name)
         if arguments.cluster == cluster.id:
             arguments.cluster = cluster.name

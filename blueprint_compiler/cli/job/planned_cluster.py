@@ -1,0 +1,20 @@
+"""The cluster that a blueprint on the command line describes."""
+
+import argparse
+
+from blueprint_compiler.compiler import compile_blueprint
+from blueprint_compiler.fleet import Cluster
+from blueprint_compiler.jobs.destination import choose_cluster
+from blueprint_compiler.kueue.site import Site, planned_site
+from blueprint_compiler.linting import with_policy
+
+from ..inputs import options_from
+
+
+def planned_cluster(arguments: argparse.Namespace) -> tuple[Cluster, Site]:
+    """Errors in the blueprint stop the command. Its warnings are left to `bpc lint`."""
+    options = options_from(arguments)
+    compilation = with_policy(compile_blueprint(arguments.blueprint, options), options)
+    fleet = compilation.checked()
+    cluster = choose_cluster(fleet.clusters, arguments.cluster)
+    return cluster, planned_site(cluster, compilation.installations, fleet.catalog)
