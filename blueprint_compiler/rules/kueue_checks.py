@@ -33,7 +33,9 @@ def admission_check_inactive(cluster: Cluster, installations: Sequence[Installat
     """
     inventory = inventory_of(cluster, installations)
     attached = {name for offer in inventory.offers for name in offer.flavor.checks}
-    for check in (item for item in inventory.users if item.kind == "AdmissionCheck" and item.name in attached):
+    for check in (item for item in inventory.sound if item.kind == "AdmissionCheck" and item.name in attached):
+        if check.built_in:
+            continue
         controller, parameters = check.get(*_CONTROLLER) or "", check.get("spec", "parameters") or {}
         effect = f"so {check.title} and its queue stay inactive"
         if controller == _PROVISIONING:

@@ -41,7 +41,8 @@ class Item:
         self.kind = written.kind
         self.built_in = written.built_in
         self.group, _, self.version = written.api_version.rpartition("/")
-        self.is_kueues = self.group.startswith("kueue.") or self.kind in _ONLY_KUEUES
+        namesake = self.kind in ("Cohort", "Topology") and "." not in self.group  # other projects have these too
+        self.is_kueues = self.group.startswith("kueue.") or self.kind in _ONLY_KUEUES or namesake
         self.is_job = (self.group, self.kind) in ((JOBSET_GROUP, "JobSet"), ("batch", "Job"))
         self._release = release
 
@@ -185,7 +186,7 @@ class Inventory:
     def _by_kind(self) -> dict[str, list[Item]]:
         found: dict[str, list[Item]] = {}
         for item in self.items:
-            if item.is_kueues or item.group in ("", "scheduling.k8s.io"):
+            if item.is_kueues or item.kind == "PriorityClass":
                 found.setdefault(item.kind, []).append(item)
         return found
 

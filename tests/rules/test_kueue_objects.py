@@ -132,6 +132,7 @@ INSTALLING = [
         blueprint=second_module("Cohort", "{}"),
     ),
     fails("an old JobSet", "api-version-not-served error", "jobset", manifest=jobset().replace("v1alpha2", "v1alpha1")),
+    fails("a Cohort with no group", "api-version-not-served error", "v1", append(document("Cohort", "a", "", "v1"))),
     passes("another project's Topology", manifest=document("Topology", "t", "spec: {x: 1}", "example.com/v1")),
     fails("a field that 0.18 lacks", "kueue-unknown-field warning", "colour", in_queue("colour: red")),
     fails(
