@@ -12,7 +12,7 @@ HEAD = """# Commands
 
 <!-- Written by scripts/commands_doc.py from `bpc COMMAND --help`. -->
 
-Results go to stdout; findings and progress go to stderr, except that for `lint` and `preflight` the findings are the result.
+Results go to stdout; findings and progress go to stderr. For `lint` and `preflight` the findings are the result.
 Colour is used only on a terminal, and never with `NO_COLOR` or `--no-color`.
 
 | Exit status | Meaning |

@@ -27,6 +27,7 @@ VALIDATORS = (
 
 # bpc reads these itself. The guide to dynamic slicing has users set `accelerator_type`, which the pools make needless.
 _ALWAYS_USED = {"deployment_name", "project_id", "region", "zone", "labels", "machine_facts", "accelerator_type"}
+_LEFT_TO_DEPLOYMENT_FILES = ("project_id", "region", "zone")
 _FLAGS = (SLICING_FLAG, PATHWAYS_FLAG, "kueue_configuration_path")
 
 
@@ -41,27 +42,35 @@ def module_order(blueprint: Blueprint) -> tuple[list[str], list[list[str]]]:
 
 def missing_settings(blueprint: Blueprint) -> Iterator[Diagnostic]:
     """One finding for each cause: a variable that many modules lack, or a module that one should use."""
-    causes: dict[tuple[str, str], list[tuple[ModuleSpec, str]]] = {}
+    lacking: dict[str, list[ModuleSpec]] = {}
     for module in blueprint.modules.values():
         for name, declared in module.interface.inputs.items():
             if declared.required and name not in module.settings and not module.damaged:
                 module.unknown.add(name)
-                giver = next(
-                    (m.id for m in blueprint.modules.values() if name in m.interface.outputs and m.kind != module.kind),
-                    None,
-                )
-                causes.setdefault((module.id, giver) if giver else ("", name), []).append((module, name))
-    unread = _unread_variables(blueprint) if causes else []
-    for (user, cause), needs in causes.items():
-        module, names = needs[0][0], list(dict.fromkeys(name for _, name in needs))
-        shown = listing(f'"{name}"' for name in names)
-        advice = f'add "{cause}" to its use list' if user else f"set {shown} in its settings, or under vars"
-        related = [other.span.label("needed here too") for other, _ in needs[1:4] if other is not module]
-        if not user and (misspelt := closest(cause, unread)):
-            related.insert(0, blueprint.variables.keys[misspelt].label(f'is this meant to be "{cause}"?'))
-        # A shared blueprint may leave these to its deployment files altogether.
-        if user or not blueprint.options.shared or misspelt or cause not in ("project_id", "region", "zone"):
-            yield error("missing-setting", f'"{module.id}" needs {shown}', module.span, related=related, help=advice)
+                lacking.setdefault(name, []).append(module)
+
+    unread = _unread_variables(blueprint) if lacking else []
+    causes: dict[tuple[str | None, tuple[ModuleSpec, ...]], list[str]] = {}
+    for name, modules in lacking.items():
+        kinds = {module.kind for module in modules}
+        givers = (m.id for m in blueprint.modules.values() if name in m.interface.outputs and m.kind not in kinds)
+        if giver := next(givers, None):
+            for module in modules:
+                causes.setdefault((giver, (module,)), []).append(name)
+        elif not (blueprint.options.shared and name in _LEFT_TO_DEPLOYMENT_FILES) or closest(name, unread):
+            causes.setdefault((None, tuple(modules)), []).append(name)
+
+    for (giver, (first, *others)), names in causes.items():
+        shown, pronoun = listing(f'"{name}"' for name in names), "them" if names[1:] else "it"
+        advice = f"set {pronoun} in its settings or under vars, or use a module that outputs {pronoun}"
+        related = [
+            blueprint.variables.keys[misspelt].label(f'is this meant to be "{name}"?')
+            for name in names
+            if (misspelt := closest(name, unread))
+        ]
+        related += (other.span.label("needed here too") for other in others[:3])
+        advice = f'add "{giver}" to its use list' if giver else advice
+        yield error("missing-setting", f'"{first.id}" needs {shown}', first.span, related=related, help=advice)
 
 
 def cycles(blueprint: Blueprint) -> Iterator[Diagnostic]:

@@ -132,18 +132,18 @@ class Wiring:
     def _apply_use(self, module: ModuleSpec) -> None:
         inputs, seen = module.interface.inputs, set()
         for name, span in module.use:
-            if name in seen:
+            if repeated := name in seen:
                 message, advice = f'"{name}" is used twice, so lists get its items twice', "remove one"
                 self._report.append(warning("repeated-item", message, span, help=advice))
             seen.add(name)
             target = self._target(module, name, span)
-            if target is None or not target.interface.complete:
-                module.damaged |= target is None or target.code is None or not target.code.fetched
+            if target is None or target.code is None or not (target.code.fetched or target.kind):
+                module.damaged = True
             if target is None:
                 continue
             shared = [output for output in target.interface.outputs if output in inputs and output != "labels"]
             taken = [output for output in shared if self._wire(module, output, name, span)]
-            if not taken and target.interface.complete and module.interface.complete:
+            if not taken and not repeated and target.interface.complete and module.interface.complete:
                 why = (
                     f"{listing(shared)} {'are' if shared[1:] else 'is'} set already"
                     if shared

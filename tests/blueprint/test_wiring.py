@@ -77,6 +77,7 @@ def test_a_value_remembers_where_it_was_written(tmp_path):
         ("use: [cluster]", "use: cluster", "schema", "cluster", "[cluster]"),
         ("use: [cluster]", "uses: [cluster]", "unknown-key", "uses", '"use"'),
         ("use: [cluster]", "use: [cluster, account]", "module-not-used", "account", "remove"),
+        ("use: [cluster]", "use: [cluster, cluster]", "repeated-item", "cluster", "remove one"),
         ("  project_id:", "  projct_id:", "missing-setting", "net", "under vars"),
         ("  zone:", "  spare: 1\n  zone:", "unused-variable", "spare", "remove it"),
         ("  zone:", "  enable_pathways_for_tpu: true\n  zone:", "unused-variable", "enable_pathways_for_tpu", "tpus"),
@@ -120,3 +121,9 @@ def test_validators_can_be_skipped(tmp_path):
     path = probes(tmp_path, "- {id: p, source: @}", "spare: 1")
     assert rules_of(expanded(path)) == ["unused-variable"]
     assert rules_of(expanded(path, skipped_validators=("test_deployment_variable_not_used",))) == []
+
+
+def test_a_module_that_is_missing_altogether_is_one_finding(tmp_path):
+    cluster = "- {id: c, source: modules/scheduler/gke-cluster}"
+    [finding] = expanded(probes(tmp_path, cluster, "project_id: p\nregion: us-central1")).diagnostics
+    assert finding.message == '"c" needs "network_id" and "subnetwork_self_link"'
