@@ -11,7 +11,7 @@ from blueprint_compiler import hcl
 from blueprint_compiler.blueprint import Route
 from blueprint_compiler.fleet import Fleet, Setting
 
-from .model import Cause
+from .model import Cause, Change, Resource
 from .outcomes import Outcome
 from .terms import FRESH, PERHAPS_FRESH, canonical, readable, strings_in
 
@@ -34,10 +34,17 @@ def secrets_of(fleet: Fleet) -> set[str]:
     return {text for text in strings_in(values) if len(text) >= _SHORTEST_SECRET}
 
 
-def conceal(text: str, secrets: set[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "<sensitive>")
-    return text
+def concealed(change: Change, secrets: set[str]) -> Change:
+    """A secret can also have become part of a name."""
+
+    def conceal(text: str) -> str:
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "<sensitive>")
+        return text
+
+    resources = (Resource(kind, name and conceal(name), at and conceal(at)) for kind, name, at in change.resources)
+    notes, refusals = tuple(map(conceal, change.notes)), tuple(map(conceal, change.refusals))
+    return change._replace(resources=tuple(resources), notes=notes, refusals=refusals)
 
 
 def causes_of(name: str, old: Outcome, new: Outcome, secrets: set[str]) -> Iterator[Cause]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from blueprint_compiler.diagnostics import count
 from blueprint_compiler.fleet import Capacity, Fleet, Module, Pool
 
-from .causes import causes_of, conceal, secrets_of
+from .causes import causes_of, concealed, secrets_of
 from .inputs import Inputs, blank_names
 from .model import Action, Change, Chips, Effect, Notice, Report, Resource, Version
 from .outcomes import Outcome, Side
@@ -37,22 +37,22 @@ def compare(name: str, old: Version | None, new: Version | None) -> Report:
             wording = f"The {which} version cannot be read, so bpc cannot tell what changes."
             return Report(name, tuple(unknown), (Notice("unreadable", wording),))
     stand_ins = set.intersection(*map(blank_names, fleets)) if fleets else set()
+    secrets = {secret for fleet in fleets for secret in secrets_of(fleet)}
 
     before = Side(old_fleet, old.installations, stand_ins) if old and old_fleet else None
     if new is None or new_fleet is None:
         note = "the blueprint is deleted; what it deployed stays until it is destroyed"
         gone = [_whole(each, Action.DESTROY, note) for each in before.outcomes.values()] if before else []
-        return _report(name, [change for changes in gone for change in changes], [], fleets)
+        return _report(name, [change for changes in gone for change in changes], [], secrets)
     if before is None:
         after = Side(new_fleet, new.installations, stand_ins, {})
-        return _report(name, [c for each in after.outcomes.values() for c in _whole(each, Action.CREATE)], [], fleets)
+        return _report(name, [c for each in after.outcomes.values() for c in _whole(each, Action.CREATE)], [], secrets)
 
     shared = [module for module in new_fleet.modules.values() if module.id in before.outcomes]
     inputs = Inputs(new_fleet, new.installations, stand_ins)
     breaks = {module.id: why for module in shared if (why := _discontinuity(module, before, inputs))}
     carried = {module.id: before.outcomes[module.id] for module in shared if module.id not in breaks}
     after = Side(new_fleet, new.installations, stand_ins, carried)
-    secrets = {secret for fleet in fleets for secret in secrets_of(fleet)}
 
     changes: list[Change] = []
     for module in dict.fromkeys([*new_fleet.modules, *before.fleet.modules]):
@@ -71,22 +71,12 @@ def compare(name: str, old: Version | None, new: Version | None) -> Report:
     notices = _state_moves(before, after, changes)
     if before.fleet.blueprint.uses_toolkit != new_fleet.blueprint.uses_toolkit:
         notices.insert(0, Notice("modules-switched", _SWITCHED))
-    return _report(name, changes, notices, fleets)
+    return _report(name, changes, notices, secrets)
 
 
-def _report(name: str, changes: list[Change], notices: list[Notice], fleets: list[Fleet]) -> Report:
-    secrets = {secret for fleet in fleets for secret in secrets_of(fleet)}
-
-    def hidden(change: Change) -> Change:
-        resources = (
-            Resource(*(text and conceal(text, secrets) for text in resource))  # type: ignore[arg-type]
-            for resource in change.resources
-        )
-        notes, refusals = (tuple(conceal(text, secrets) for text in texts) for texts in (change.notes, change.refusals))
-        return change._replace(resources=tuple(resources), notes=notes, refusals=refusals)
-
-    ordered = sorted(map(hidden, changes), key=lambda change: list(Action).index(change.action))
-    return Report(name, tuple(ordered), tuple(notices))
+def _report(name: str, changes: list[Change], notices: list[Notice], secrets: set[str]) -> Report:
+    ordered = sorted(changes, key=lambda change: list(Action).index(change.action))
+    return Report(name, tuple(concealed(change, secrets) for change in ordered), tuple(notices))
 
 
 def _discontinuity(module: Module, before: Side, inputs: Inputs) -> str | None:
@@ -158,8 +148,8 @@ def _grouped(effects: list[Effect], old: Outcome, new: Outcome, secrets: set[str
         refusals = _distinct(refusal for effect in own for refusal in effect.refusals)
         pools = sum(resource.kind == "node pool" for resource in resources)
         chips = _chips(new if action is Action.CREATE else old, pools) if action is not Action.IGNORED else None
-        if action is Action.UPDATE and chips and (grown := _chips(new, pools)) and grown.count != chips.count:
-            notes += (f"it goes from {chips.count:,} to {count(grown.count, grown.unit)}",)
+        if action is Action.UPDATE and chips and (grown := _chips(new, pools)) and grown.total != chips.total:
+            notes += (f"it goes from {chips.total:,} to {count(grown.total, grown.unit)}",)
         yield Change(new.module.id, action, resources, causes, chips, notes, refusals)
 
 

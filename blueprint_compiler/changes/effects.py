@@ -12,7 +12,7 @@ from .provider import CLUSTER, is_within
 
 NOT_KNOWN = "a value that decides this is not known here"
 RANGE_IN_USE = "a secondary range changes, which Google Cloud refuses for as long as a cluster uses it"
-AT_CREATION = "this counts only when the resource is created, so the live one stays as it is"
+NO_EFFECT = "Terraform does not act on this edit, so what is deployed stays as it is"
 
 
 def planned_effects(old: Mapping[str, Planned], new: Mapping[str, Planned], changed: Collection[str]) -> list[Effect]:
@@ -85,7 +85,7 @@ def _alterations(planned: Planned, before: Planned, changed: Collection[str]) ->
     if updated := planned.paths(Action.UPDATE):
         yield from _updates(planned, before, updated, _settings(planned, updated, changed))
     if ignored := planned.paths(Action.IGNORED):
-        yield Effect(Action.IGNORED, planned.resource, _settings(planned, ignored, changed), (AT_CREATION,))
+        yield Effect(Action.IGNORED, planned.resource, _settings(planned, ignored, changed), (NO_EFFECT,))
 
 
 def _updates(planned: Planned, before: Planned, paths: list[str], settings: tuple[str, ...]) -> Iterator[Effect]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fnmatch
-import hashlib
 import json
 import os
 from collections.abc import Callable, Collection
@@ -15,11 +14,11 @@ from blueprint_compiler.blueprint import Broken, Entries, Formula, Items, Node
 from blueprint_compiler.blueprint.nodes import names_read
 from blueprint_compiler.blueprint.ordering import dependency_order
 from blueprint_compiler.emit.kueue_files import kueue_arguments, kueue_file
-from blueprint_compiler.emit.module_files import read_tree
 from blueprint_compiler.fleet import Fleet, Module
 from blueprint_compiler.fleet.folding import Lookup
 from blueprint_compiler.kueue import Installation
 
+from .contents import file_form, tree_form
 from .module_plan import converted
 from .terms import Term, blank, digest, form_of, part_form, strings_in, term_of
 
@@ -147,10 +146,5 @@ class Inputs:
         if path is None:
             return ""
         if os.path.isfile(path):
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return file_form(path)
         return tree_form(path) if os.path.isdir(path) and self.may_quote(path) else digest(None)
-
-
-def tree_form(directory: Path) -> str:
-    return digest([(name, hashlib.sha256(file.content).hexdigest()) for name, file in read_tree(directory)])

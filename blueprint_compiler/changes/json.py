@@ -33,7 +33,7 @@ def _change(change: Change, report: Report) -> dict[str, Any]:
         "blueprint": report.blueprint,
         "summary": subject(change),
         "resources": [resource._asdict() for resource in change.resources],
-        "chips": chips.count if chips else None,
+        "chips": chips.total if chips else None,
         "reserved": bool(chips and chips.reserved),
         "causes": [_cause(cause) for cause in change.causes],
         "notes": change.notes,

@@ -57,7 +57,7 @@ class Cause(NamedTuple):
 class Chips(NamedTuple):
     """The accelerators of the pools concerned, at their greatest size."""
 
-    count: int
+    total: int
     unit: str  # TPU chip or GPU
     reserved: bool
 

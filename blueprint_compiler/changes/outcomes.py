@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from blueprint_compiler.kueue import Installation
 from blueprint_compiler.library import Origin
 
 from . import toolkit
+from .contents import module_form
 from .effects import planned_effects
-from .inputs import Inputs, tree_form, unknown_output
+from .inputs import Inputs, unknown_output
 from .kubernetes_objects import Object, object_effects
 from .model import Action, Effect, Resource
 from .module_plan import ModulePlan, Setup, converted
@@ -42,7 +44,8 @@ class Side:
         self.inputs = Inputs(fleet, installations, stand_ins, self._output)
         for name in module_order(fleet.blueprint)[0]:
             module = fleet.modules[name]
-            judged_as = BuiltIn if module.spec.built_in else Toolkit if toolkit.covers(module.kind) else Foreign
+            judged_as: type[BuiltIn | Foreign] = Toolkit if toolkit.covers(module.kind) else Foreign
+            judged_as = BuiltIn if module.spec.built_in else judged_as
             self.outcomes[name] = judged_as(module, self, (before or {}).get(name))
 
     def _output(self, module: str, name: str) -> Term:
@@ -50,7 +53,7 @@ class Side:
         return outcome.output(name) if outcome else unknown_output(module, name)
 
 
-class Outcome:
+class Outcome(ABC):
     """What becomes of one module."""
 
     def __init__(self, module: Module, side: Side, before: Outcome | None) -> None:
@@ -72,12 +75,13 @@ class Outcome:
         typed = converted(term, declared.type)
         return term if typed.value is hcl.UNKNOWN else typed
 
+    @abstractmethod
     def output(self, name: str) -> Term:
-        raise NotImplementedError
+        """As the modules that use it see it, with a mark on whatever is about to be replaced."""
 
+    @abstractmethod
     def effects(self) -> list[Effect]:
         """Of going from the old version of the module to this one."""
-        raise NotImplementedError
 
     def presence(self, action: Action) -> list[Effect]:
         """Of creating or destroying the module as a whole."""
@@ -150,7 +154,7 @@ class Foreign(Outcome):
             (name, provider.source, {key: form_of(inputs.term(node)) for key, node in provider.configuration.items()})
             for name, provider in sorted((group.providers or {}).items())
         ]
-        return digest(code_form(self.module, inputs), [] if self.module.kind else providers)
+        return digest(_source_form(self.module, inputs), [] if self.module.kind else providers)
 
 
 class Toolkit(Foreign):
@@ -162,7 +166,7 @@ class Toolkit(Foreign):
 
     def output(self, name: str) -> Term:
         kind = self.module.kind or ""
-        if name in self.module.interface.inputs and name == "cluster_id":
+        if name == "cluster_id" and name in self.module.interface.inputs:  # a pool passes on its cluster's
             return self.setting(name)
         owner = toolkit.owner_of(kind, name)
         actions = {effect.action for effect in self._effects if effect.resource.kind == owner}
@@ -204,12 +208,10 @@ class Toolkit(Foreign):
         ]
 
 
-def code_form(module: Module, inputs: Inputs) -> str:
+def _source_form(module: Module, inputs: Inputs) -> str:
     """Its address, or for a module on disk the files of its folder and of those that it calls."""
     code = module.spec.code
     if code is None or code.origin is Origin.GIT:
         return code.address if code else module.spec.source
     folders = [each.directory for each in module.interface.with_callees() if each.directory]
-    return digest(
-        [tree_form(folder) for folder in folders if inputs.may_quote(folder)], sorted(module.interface.resources)
-    )
+    return digest([module_form(folder, with_other_files=inputs.may_quote(folder)) for folder in folders])

@@ -52,6 +52,8 @@ class Planned:
         if before is None:
             self.action = Action.CREATE
             return
+        kept = [path for path in self.arguments if unindexed(path) in self.facts.keeps_blocks and self[path] == 0]
+        ignored = ignored + kept
         for path in dict.fromkeys([*self.arguments, *before.arguments]):
             old, new = before.term(path), self.term(path)
             if old.value is None and new.value is not None and path in defaults:
@@ -62,9 +64,9 @@ class Planned:
 
     @property
     def mark(self) -> str:
-        if self.type_name.startswith("data."):
+        if self.action is None or self.type_name.startswith("data."):
             return ""
-        return {Action.CREATE: FRESH, Action.REPLACE: FRESH, Action.UNKNOWN: PERHAPS_FRESH}.get(self.action or "", "")
+        return {Action.CREATE: FRESH, Action.REPLACE: FRESH, Action.UNKNOWN: PERHAPS_FRESH}.get(self.action, "")
 
     @property
     def value(self) -> hcl.Value:

@@ -25,6 +25,7 @@ class ResourceType(NamedTuple):
     replaces: tuple[str, ...] = ()
     updates: tuple[str, ...] = ()
     keeps: tuple[str, ...] = ()
+    keeps_blocks: tuple[str, ...] = ()
     unordered: tuple[str, ...] = ()
     exports: Mapping[str, Any] = {}
     in_cluster: bool = False

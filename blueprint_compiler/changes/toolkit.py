@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from blueprint_compiler import hcl
 
-from .effects import AT_CREATION, NOT_KNOWN, RANGE_IN_USE
+from .effects import NO_EFFECT, NOT_KNOWN, RANGE_IN_USE
 from .model import Action, Effect, Resource
 from .provider import leaves_range, loses_an_entry, resource_type
 from .terms import Likeness, Term, attempt, canonical, likeness, readable
@@ -301,7 +301,7 @@ def _row_effects(row: Row, old: Settings, new: Settings, changed: Mapping[str, L
     )
     if action is None:
         return
-    notes = [NOT_KNOWN] if action is Action.UNKNOWN else [AT_CREATION] if action is Action.IGNORED else []
+    notes = [NOT_KNOWN] if action is Action.UNKNOWN else [NO_EFFECT] if action is Action.IGNORED else []
     notes += [row.note] if row.note and holds else []
     notes += [resource_type(_LOSSES[row.subject]).loss] if action.destroys and row.subject in _LOSSES else []
     subjects = [Resource(row.subject)]

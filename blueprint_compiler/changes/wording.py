@@ -28,7 +28,7 @@ def headline(report: Report) -> str:
     if lost:
         totals: Counter[tuple[str, bool]] = Counter()
         for chips in (change.chips for change in lost if change.chips):
-            totals[chips.unit, chips.reserved] += chips.count
+            totals[chips.unit, chips.reserved] += chips.total
         amounts = listing(amount(Chips(total, *kind)) for kind, total in totals.items())
         modules = count(len({change.module for change in lost}), "module")
         sentences.append(f"Destroys or replaces resources of {modules}{f', with {amounts}' if amounts else ''}.")
@@ -48,7 +48,7 @@ def sections(report: Report) -> Iterator[tuple[str, list[Change]]]:
 
 
 def amount(chips: Chips) -> str:
-    return count(chips.count, f"reserved {chips.unit}" if chips.reserved else chips.unit)
+    return count(chips.total, f"reserved {chips.unit}" if chips.reserved else chips.unit)
 
 
 def subject(change: Change) -> str:

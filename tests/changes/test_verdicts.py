@@ -221,6 +221,8 @@ class TestLocalModule:
             blueprint.settings("tpus")["service_account_email"] = "$(own.email)"
 
     def test_unchanged_it_casts_no_doubt(self, diff):
+        diff.files("own/main.tf", self.CODE, f"# Explained\n{self.CODE}")
+        diff.files("own/README.md", "Old", "New")
         diff.new.settings("tpus")["disk_size_gb"] = 200
         assert diff.actions() == {("tpus", "update")}
 
