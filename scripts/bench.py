@@ -124,17 +124,15 @@ def main() -> None:
         bpc, out = bench.bpc, scratch / "out"
 
         def show(work: str, figure: Figure, target: str = "") -> Figure:
-            print(
-                f"| {work} | {figure.seconds * 1000:,.0f} ms | {figure.ratio:.2f} F | {figure.megabytes:.0f} MB | {target} |"
-            )
+            cells = (f"{figure.seconds * 1000:,.0f} ms", f"{figure.ratio:.2f} F", f"{figure.megabytes:.0f} MB")
+            print("|", " | ".join((work, *cells, target)), "|", flush=True)
             return figure
 
         def without(folder: Path) -> Callable[[], object]:
             return lambda: shutil.rmtree(folder, ignore_errors=True)
 
-        print(
-            f"{arguments.blueprint.name}; Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n"
-        )
+        machine = f"{os.cpu_count()} cores, {platform.machine()}"
+        print(f"{arguments.blueprint.name}; Python {platform.python_version()}, {machine}\n")
         print("| Work | Median | Ratio | Peak memory | Target |\n|---|---|---|---|---|")
         lint = show("`lint`", bench.measure(runs, bpc, "lint", *given), "1.5 F, then 0.9 F")
         show("`lint`, first run", bench.measure(runs, bpc, "lint", *given, before=without(bench.cache)), "1.5 F")
@@ -153,7 +151,8 @@ def main() -> None:
                 bench.measure(few, bpc, verb, many_modules(scratch / f"{size}.yaml", size), *flags, before=without(out))
                 for size in (100, 1000)
             )
-            growth = f"12 times; is {large.ratio / small.ratio:.1f} in time, {large.megabytes / small.megabytes:.1f} in memory"
+            longer, larger = large.ratio / small.ratio, large.megabytes / small.megabytes
+            growth = f"12 times; it is {longer:.1f} in time and {larger:.1f} in memory"
             show(f"`{verb}` of 100 modules", small)
             show(f"`{verb}` of 1,000 modules", large, growth)
         nodes, slices = write_large_fleet(scratch)

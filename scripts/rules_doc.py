@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write docs/rules.md from the rules' docstrings and examples."""
+"""Write docs/rules.md from the rules' docstrings."""
 
 import argparse
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from blueprint_compiler import rules
 from blueprint_compiler.cloud.checks import CHECKS
-from blueprint_compiler.rules.documentation import Entry, shown_examples
+from blueprint_compiler.rules.documentation import Entry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
 
@@ -17,7 +17,8 @@ INTRODUCTION = """\
 
 # Rules
 
-`bpc lint` and `bpc build` run these rules without credentials. `bpc explain RULE` prints one.
+`bpc lint` and `bpc build` run these rules without credentials. `bpc explain RULE` prints one, with an example
+that is reported and one that is not.
 
 | Severity | Meaning |
 |---|---|
@@ -29,14 +30,12 @@ A rule judges the values that the modules end up with, after variables, `use` an
 not known before apply. One mistake gives one finding: what follows from it is left out, and a warning that is the
 cause of an error becomes the error. To accept a finding, put `# bpc: ignore[RULE]` on its line.
 
-Each example is a change to [a clean blueprint](../tests/cases/ironwood.yaml) of four TPU 7x cubes, and the tests run
-it. `# <-` marks the line that is reported. What Google Cloud refuses is taken from its documentation and from reports
-of failures; none of it has been tried there."""
+What Google Cloud refuses is taken from its documentation and from reports of failures; none of it has been tried
+there."""
 
 
 def section(entry: Entry) -> str:
-    examples = (f"{heading}\n\n```yaml\n{example}\n```" for heading, example in shown_examples(entry.id))
-    return "\n\n".join([f"### {entry.id}", f"**{entry.severity.capitalize()}.** {entry.text}", *examples])
+    return f"### {entry.id}\n\n**{entry.severity.capitalize()}.** {entry.text}"
 
 
 def page() -> str:

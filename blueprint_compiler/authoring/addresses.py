@@ -6,10 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from blueprint_compiler.fleet import Cluster, Fleet, Pool
-from blueprint_compiler.fleet.networks import Network, Range
-
-_DEFAULT_MAX_PODS = 110
-_RESERVED_ADDRESSES = 4  # of a subnet's primary range
+from blueprint_compiler.fleet.networks import UNUSABLE_ADDRESSES, Network, Range, pod_addresses
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ def address_ranges(fleet: Fleet) -> Iterator[AddressRange]:
             visitors = attached if index == 0 or network.module.kind != "vpc" else []
             users = [(pool, 1) for pool in (*(pool for each in residents for pool in each.pools), *visitors)]
             purpose = "nodes" if residents else "extra interfaces" if visitors else "other"
-            yield _range(network, subnet.primary, purpose, users, _RESERVED_ADDRESSES)
+            yield _range(network, subnet.primary, purpose, users, UNUSABLE_ADDRESSES)
             yield from (_secondary(network, secondary, residents) for secondary in subnet.secondary or ())
 
 
@@ -42,19 +39,11 @@ def _secondary(network: Network, secondary: Range, clusters: Sequence[Cluster]) 
         return [each for each in clusters if each.module and each.module[setting].value == secondary.name]
 
     if owners := naming_it("pods_ip_range_name"):
-        users = [(pool, _pod_addresses(pool, cluster)) for cluster in owners for pool in cluster.pools]
+        users = [
+            (pool, pod_addresses(pool.module, each.module)) for each in owners if each.module for pool in each.pools
+        ]
         return _range(network, secondary, "pods", users)
     return _range(network, secondary, "services" if naming_it("services_ip_range_name") else "other", [])
-
-
-def _pod_addresses(pool: Pool, cluster: Cluster) -> int | None:
-    """A node takes the smallest power of two that is at least twice its limit of pods."""
-    limits = [
-        pool.module["max_pods_per_node"],
-        *([cluster.module["default_max_pods_per_node"]] if cluster.module else []),
-    ]
-    pods = next((limit.integer for limit in limits if limit.value is not None), _DEFAULT_MAX_PODS)
-    return None if pods is None else 1 << (2 * pods - 1).bit_length()
 
 
 def _range(

@@ -16,9 +16,8 @@ from blueprint_compiler.hardware import (
     labels,
     topology_fault,
 )
+from blueprint_compiler.hardware.topology import cube_shapes
 from blueprint_compiler.kueue import Installation
-
-_MOST_CUBES = 144  # bounds the search where the table gives no ceiling
 
 
 @dataclass(frozen=True)
@@ -100,13 +99,7 @@ def _sub_slices(cluster: Cluster, installations: Sequence[Installation]) -> list
 
 def _cube_shapes(machine: Machine, chips: int) -> list[Topology]:
     """By size, and the most compact of each size first."""
-    cubes = min(chips // CUBE.chips, (machine.tpu and machine.tpu.max_cubes) or _MOST_CUBES)
-    shapes = (
-        Topology((4 * a, 4 * b, 4 * c))
-        for a in range(1, cubes + 1)
-        for b in range(a, cubes // a + 1)
-        for c in range(b, cubes // (a * b) + 1)
-    )
+    shapes = cube_shapes(machine.tpu, chips // CUBE.chips)
     valid = (shape for shape in shapes if not topology_fault(shape, machine))
     return sorted(valid, key=lambda shape: (shape.chips, sum(shape.dimensions)))
 

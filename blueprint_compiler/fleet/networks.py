@@ -13,6 +13,9 @@ from .module import Module, Setting
 
 NETWORK_KINDS = ("vpc", "multivpc", "gpu-rdma-vpc")
 
+DEFAULT_MAX_PODS = 110
+UNUSABLE_ADDRESSES = 4  # in a primary range: the first two and the last two
+
 _MAX_SUBNETS = 64
 
 
@@ -157,3 +160,10 @@ def _several(module: Module) -> tuple[Network, ...]:
         subnet = Subnet(name, module["region"], Range(name.text, _cut(space, new_bits, index), whole), ())
         networks.append(Network(module, _numbered(prefix, f"-{index}"), (subnet,)))
     return tuple(networks)
+
+
+def pod_addresses(pool: Module, cluster: Module) -> int | None:
+    """What a node takes of the pod range: the smallest power of two that is at least twice its limit of pods."""
+    limits = (pool["max_pods_per_node"], cluster["default_max_pods_per_node"])
+    pods = next((limit.integer for limit in limits if limit.value is not None), DEFAULT_MAX_PODS)
+    return 1 << (2 * pods - 1).bit_length() if pods is not None and 8 <= pods <= 512 else None

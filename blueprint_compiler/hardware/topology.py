@@ -33,6 +33,8 @@ class Topology(NamedTuple):
 
 CUBE = Topology((4, 4, 4))
 SUB_SLICES = tuple(map(Topology, ((2, 4, 4), (2, 2, 4), (2, 2, 2), (2, 2, 1))))  # largest first
+_USUAL_CEILING = 144  # in cubes, for a generation whose own is not known
+_MOST_CUBES = 1024  # bounds the search, whatever `machine_facts` says
 _FLAT = tuple(map(Topology, ((1, 1), (2, 2), (2, 4), (4, 4), (4, 8), (8, 8), (8, 16), (16, 16))))
 
 
@@ -79,8 +81,13 @@ def _shapes(tpu: TpuGeneration | None) -> Iterator[Topology]:
         yield from _FLAT
     elif tpu and tpu.dimensions == 3:
         yield from SUB_SLICES
-        cubes = min(tpu.max_cubes or 144, 1024)
-        for a in range(1, cubes + 1):
-            for b in range(a, cubes // a + 1):
-                for c in range(b, cubes // (a * b) + 1):
-                    yield Topology((4 * a, 4 * b, 4 * c))
+        yield from cube_shapes(tpu)
+
+
+def cube_shapes(tpu: TpuGeneration | None, most: int = _MOST_CUBES) -> Iterator[Topology]:
+    """The shapes of whole cubes, up to `most` cubes or the generation's ceiling."""
+    cubes = min(most, (tpu and tpu.max_cubes) or _USUAL_CEILING)
+    for a in range(1, cubes + 1):
+        for b in range(a, cubes // a + 1):
+            for c in range(b, cubes // (a * b) + 1):
+                yield Topology((4 * a, 4 * b, 4 * c))

@@ -57,7 +57,7 @@ class Revision(NamedTuple):
         """A unified diff, which `git apply` takes if the file is UTF-8."""
         from difflib import unified_diff
 
-        name = shown(self.path).as_posix()
+        name = shown(self.path).as_posix().lstrip("/")
         lines = unified_diff(_lines(self.before), _lines(self.after), f"a/{name}", f"b/{name}")
         return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
 

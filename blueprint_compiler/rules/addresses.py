@@ -8,15 +8,20 @@ from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import Severity, closest, count, listing
 from blueprint_compiler.fleet import Cluster, Fleet, Module, Pool
-from blueprint_compiler.fleet.networks import NETWORK_KINDS, Range, parse_block, secondary_lists
+from blueprint_compiler.fleet.networks import (
+    NETWORK_KINDS,
+    UNUSABLE_ADDRESSES,
+    Range,
+    parse_block,
+    pod_addresses,
+    secondary_lists,
+)
 
 from .origins import within
 from .rule import Finding, rule
 from .tpus import fixed_nodes
 
 _PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4")))
-_DEFAULT_PODS = 110
-_UNUSABLE_ADDRESSES = 4  # in a primary range: the first two and the last two
 _SMALLEST_SUBNET = 29
 _SUBNET_RANGES = {
     "subnetworks": "*.subnet_ip",
@@ -183,11 +188,8 @@ def _pod_demands(cluster: Cluster, fleet: Fleet, nodes: Callable[[Pool], int]) -
         return
     total = addresses = 0
     for pool in cluster.pools:
-        own = pool.module["max_pods_per_node"]
-        limit = module["default_max_pods_per_node"] if own.value is None else own
-        pods = _DEFAULT_PODS if limit.value is None else limit.integer or 0
-        if 8 <= pods <= 512:
-            total, addresses = total + nodes(pool), addresses + (nodes(pool) << (2 * pods - 1).bit_length())
+        if size := pod_addresses(pool.module, module):
+            total, addresses = total + nodes(pool), addresses + nodes(pool) * size
     named = [each for each in network.subnets[0].secondary or () if each.name == module["pods_ip_range_name"].value]
     if named and named[0].block:
         yield _Demand(named[0], named[0].block, total, addresses)
@@ -205,7 +207,7 @@ def _node_demands(fleet: Fleet, nodes: Callable[[Pool], int]) -> Iterator[_Deman
                 totals[each] = totals.get(each, 0) + nodes(pool)
     for each, total in sorted(totals.items(), key=lambda pair: pair[0].name or ""):
         if each.block and total:
-            yield _Demand(each, each.block, total, total + _UNUSABLE_ADDRESSES)
+            yield _Demand(each, each.block, total, total + UNUSABLE_ADDRESSES)
 
 
 @rule("pod-range-too-small", Severity.ERROR, kinds=("gke-cluster",))
@@ -226,7 +228,7 @@ def node_subnet_too_small(fleet: Fleet) -> Iterator[Finding]:
     """A primary or additional subnet has fewer addresses than nodes that are always there. Google keeps four."""
     for demand in _node_demands(fleet, fixed_nodes):
         if demand.unmet:
-            room = max(demand.block.num_addresses - _UNUSABLE_ADDRESSES, 0)
+            room = max(demand.block.num_addresses - UNUSABLE_ADDRESSES, 0)
             message = f"{_described(demand.range)} has room for {count(room, 'node')}, and there are {demand.nodes:,}"
             yield Finding(message, demand.range.setting, help=demand.advice)
 

@@ -17,7 +17,7 @@ from .rule import Finding, rule
 
 _SYSTEM_TAINT = Taint("components.gke.io/gke-managed-components", "true", "NoSchedule")
 _REPELLING = ("NoSchedule", "NoExecute")
-_PATHWAYS_HEAD = (12, 48)  # cores and GiB: the resource manager, the proxy and the client together
+PATHWAYS_HEAD = (12, 48)  # cores and GiB: the resource manager, the proxy and the client together
 _STORAGE_WRITERS = {"storage.admin", "storage.objectAdmin", "storage.objectUser", "editor", "owner"}
 # What Toolkit's module asks for with dynamic slicing, where the blueprint sets no size.
 _TOOLKIT_SLICING_SIZES = {"kueue": ("16", "64Gi"), "jobset": ("4", "16Gi")}
@@ -114,7 +114,7 @@ def pathways_head_does_not_fit(cluster: Cluster) -> Iterator[Finding]:
         return
     own = [pool for pool in cluster.pools if PATHWAYS_POOL in (pool.names or ())]
     pools = [pool for pool in own or cluster.pools if not pool.device and _accepts(pool)]
-    if any(_may_hold(pool, *_PATHWAYS_HEAD) for pool in pools) or (cluster.autoprovisioning and not own):
+    if any(_may_hold(pool, *PATHWAYS_HEAD) for pool in pools) or (cluster.autoprovisioning and not own):
         return
     need, related = "the Pathways head asks for 12 CPUs and 48Gi", [cluster.pathways.label("turned on here")]
     if own and pools:

@@ -13,6 +13,7 @@ from blueprint_compiler.kueue import Installation
 from blueprint_compiler.kueue.flavors import UNBOUNDED
 from blueprint_compiler.kueue.quantity import GIB, parse_quantity
 
+from .controllers import PATHWAYS_HEAD
 from .kueue_flavors import mismatch, pool_labels
 from .kueue_inventory import Inventory, inventory_of
 from .rule import Finding, rule
@@ -20,7 +21,6 @@ from .rule import Finding, rule
 if TYPE_CHECKING:
     from .kueue_offers import Offer
 
-PATHWAYS_HEAD = (("cpu", 12, "12 CPUs"), ("memory", 48 * GIB, "48Gi of memory"))
 
 _FEWEST_BYTES = 64 << 20  # a quota below this is a number that has lost its unit
 
@@ -184,7 +184,11 @@ def queue_lacks_cpu_memory(cluster: Cluster, installations: Sequence[Installatio
 
 def _too_little_for_the_head(inventory: Inventory) -> Iterator[Finding]:
     hosts = [offer for offer in _judged_offers(inventory) if not offer.is_for_accelerators]
-    for resource, need, shown in PATHWAYS_HEAD:
+    cores, gibibytes = PATHWAYS_HEAD
+    for resource, need, shown in (
+        ("cpu", cores, f"{cores} CPUs"),
+        ("memory", gibibytes * GIB, f"{gibibytes}Gi of memory"),
+    ):
         quotas = {offer: offer.flavor.nominal[resource] for offer in hosts if resource in offer.flavor.nominal}
         if quotas and not any(offer.in_cohort for offer in quotas):
             offer = max(quotas, key=quotas.__getitem__)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from blueprint_compiler import hcl
 from blueprint_compiler.blueprint import Entries, Formula, Scalar
 from blueprint_compiler.blueprint.variables import is_placeholder
-from blueprint_compiler.diagnostics import Edit, Severity, Source, Span, closest, listing
+from blueprint_compiler.diagnostics import Edit, Severity, Source, Span, closest, listing, surely_meant
 from blueprint_compiler.fleet import Fleet, Module, Setting
 
 from .origins import origins, parts, rewritten, text_at, written_scalars
@@ -16,7 +16,8 @@ from .rule import Finding, rule
 
 _SHOUTED = (
     r"(?:gs://)?(?:(?:YOUR|MY|INSERT|ENTER|REPLACE)[_-][A-Z_-]+|(?:CHANGE|REPLACE|FIX|FILL)[_-]?(?:ME|THIS|IN)|TODO|TBD"
-    r"|PLACEHOLDER|X{3,}|(?:PROJECT|BUCKET|RESERVATION|DEPLOYMENT|CLUSTER|REGION|ZONE)(?:_ID|_NAME)?|IP_ADDRESS"
+    r"|PLACEHOLDER|X{3,}|(?:PROJECT|BUCKET|RESERVATION|REGION|ZONE)(?:_ID|_NAME)?|IP_ADDRESS"
+    r"|(?:CLUSTER|DEPLOYMENT)_(?:ID|NAME)"  # alone, these are choices of real settings
     r"|[xX]{1,3}(?:\.[xX]{1,3}){3})(?:/[\w/.-]*)?"
 )
 _SPOKEN = r"your[_-][\w-]+(?:/\d+)?|(?:change|replace|fix)[_-]?me|todo|tbd"  # these could also be real names
@@ -154,7 +155,7 @@ def _surplus_key(setting: Setting, key: str, unused: list[str]) -> Iterator[Find
         f'{setting.name} has no key "{key}", so it is ignored',
         span,
         help=advice,
-        fix=Edit(span, meant) if meant and text_at(span) == key else None,
+        fix=Edit(span, meant) if meant and meant == surely_meant(key, unused) and text_at(span) == key else None,
         about=[setting[meant]] if meant else [],
         explains=True,
     )

@@ -14,6 +14,7 @@ from .origins import rewritten
 from .rule import Finding, rule
 
 # The first build of each minor release that supports the protocol. Earlier releases never do, and later ones always.
+# These builds are unverified, which is one reason why their rule only warns.
 _GPU_DIRECT = {
     "tcpx": ("1.27.7-gke.1121000", "1.28.8-gke.1095000", "1.29.3-gke.1093000", "1.30.2-gke.1023000"),
     "tcpxo": (
