@@ -188,7 +188,7 @@ class Toolkit(Foreign):
     def effects(self) -> list[Effect]:
         effects = list(self._effects)
         if isinstance(self.before, Toolkit):
-            holder = Resource("Kubernetes object")
+            holder = Resource(toolkit.RELEASE)
             objects = list(object_effects(self.before.objects(), self.objects(), tuple(self.changed), holder))
             effects += [] if any(effect.action is Action.REPLACE for effect in effects) else objects
             if self.before.code != self.code:
