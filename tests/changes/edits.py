@@ -310,6 +310,7 @@ EDITS = {
     "Filestore tier": edit(
         filestore, "replace", {"size_gb": 2560}, [(volume("@filestore"), "replace")], filestore_tier="BASIC_HDD"
     ),
+    "Lustre throughput": edit(lustre, "replace", per_unit_storage_throughput=1000),
     "Lustre shrinks": edit(lustre, "update", {"size_gib": 36000}, size_gib=18000),
     "Lustre file system": edit(lustre, "replace", remote_mount="other"),
     "claim removed": edit(disks, "destroy", pvc_count=1),
@@ -331,12 +332,40 @@ EDITS = {
 }
 
 # These are not edited. Their state is, so that every argument which should be updated in place differs at once.
+UPDATED_CLUSTER = EDITS["many updates of a cluster"].new[0]["settings"]
 FULLY_SET = [
-    net(enable_cloud_router=True, enable_cloud_nat=True, ips_per_nat=1, mtu=1460, firewall_rules=[RULE]),
-    EDITS["many updates of a cluster"].new[0],
+    net(
+        enable_cloud_router=True,
+        enable_cloud_nat=True,
+        ips_per_nat=1,
+        mtu=1460,
+        firewall_log_config="INCLUDE_ALL_METADATA",
+        firewall_rules=[RULE, {"name": "@d", "ranges": ["10.0.0.0/8"], "direction": "EGRESS", "deny": RULE["allow"]}],
+        subnetworks=[
+            subnet(
+                "@a",
+                stack_type="IPV4_IPV6",
+                ipv6_access_type="EXTERNAL",
+                subnet_flow_logs="true",
+                subnet_private_ipv6_access="DISABLE_GOOGLE_ACCESS",
+            ),
+            subnet("@b", "10.1.0.0/23", purpose="REGIONAL_MANAGED_PROXY", role="ACTIVE"),
+        ],
+    ),
+    module("private-service-access", "@peering", ["@net"], service_name="netapp.servicenetworking.goog"),
+    cluster(**UPDATED_CLUSTER, boot_disk_kms_key=KEY, network_policy={"enabled": True, "provider": "CALICO"}),
     EDITS["many updates of a pool"].new[0],
     account(),
-    bucket(autoclass={"enabled": True}, retention_policy_period=3600, soft_delete_retention_duration=604800),
-    filestore(),
+    bucket(
+        autoclass={"enabled": True, "terminal_storage_class": "ARCHIVE"},
+        retention_policy_period=3600,
+        soft_delete_retention_duration=604800,
+        public_access_prevention="enforced",
+        lifecycle_rules=[{"action": {"type": "Delete"}, "condition": {"age": 30}}],
+        anywhere_cache={"zones": [ZONE]},
+    ),
+    filestore(
+        nfs_export_options=[{"ip_ranges": ["10.0.0.0/20"], "access_mode": "READ_ONLY", "squash_mode": "NO_ROOT_SQUASH"}]
+    ),
     lustre(),
 ]

@@ -65,7 +65,7 @@ def built(blueprint, google):
 
 
 def disturb(attributes, path):
-    """Give one argument in a resource's state another value. False if the resource does not have it set."""
+    """Give one argument in a resource's state another value. False if the resource has none."""
     name, _, rest = path.partition(".")
     value = attributes.get(name)
     if rest:
@@ -74,17 +74,17 @@ def disturb(attributes, path):
         attributes[name] = not value
     elif isinstance(value, int | float):
         attributes[name] = value + 1
-    elif isinstance(value, str) and value:
+    elif isinstance(value, str):
         attributes[name] = value + ("0" if value.isdigit() else "x")
-    elif isinstance(value, list) and value and isinstance(value[0], str):
-        attributes[name] = [f"{item}x" for item in value]
+    elif isinstance(value, list):
+        attributes[name] = [*value, "x"]
     elif isinstance(value, dict) and value:
         attributes[name] = {key: f"{item}x" for key, item in value.items()}
     return attributes.get(name) != value
 
 
 def disturb_state(path):
-    """The arguments that were given other values: all that are set, and that the table says are updated in place."""
+    """The arguments that were given other values: all that are there, and that the table says are updated in place."""
     state, disturbed = json.loads(path.read_text()), set()
     for resource in state["resources"]:
         kind = resource["type"]
