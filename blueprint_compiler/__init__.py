@@ -6,13 +6,14 @@ The names here are the public API. Each is imported when first used, so that the
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .version import __version__ as __version__
+
 if TYPE_CHECKING:
     from .blueprint import Options
     from .compiler import Compilation, compile_blueprint
     from .diagnostics import BpcError, Diagnostic, Severity
     from .emit.construct import BlueprintStack
 
-__version__ = "0.1.0"
 __all__ = ["BlueprintStack", "BpcError", "Compilation", "Diagnostic", "Options", "Severity", "compile_blueprint"]
 
 _HOMES = {

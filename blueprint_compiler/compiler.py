@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from blueprint_compiler import rules
-from blueprint_compiler.blueprint import Blueprint, Options, expand
-from blueprint_compiler.diagnostics import Diagnostic, InputError, Severity, Source, Span, has_errors, in_order, text
+from blueprint_compiler import hcl, rules
+from blueprint_compiler.blueprint import Options, expand
+from blueprint_compiler.blueprint.boundary import holds, root_of
+from blueprint_compiler.diagnostics import (
+    Diagnostic,
+    InputError,
+    Severity,
+    Source,
+    Span,
+    error,
+    has_errors,
+    in_order,
+    text,
+)
+from blueprint_compiler.diagnostics.report import MAX_FINDINGS, Report, TooManyFindings
 from blueprint_compiler.fleet import Fleet, assemble
 from blueprint_compiler.kueue import Installation, plan_installations
 
 if TYPE_CHECKING:
     from blueprint_compiler.emit.deployment import Deployment
+
+MAX_STEPS = 5_000_000  # of evaluation, for a blueprint with all its modules and templates
 
 
 class Compilation(NamedTuple):
@@ -40,8 +55,15 @@ class Compilation(NamedTuple):
 
 def compile_blueprint(path: str | os.PathLike[str], options: Options | None = None) -> Compilation:
     """Check a blueprint and work out what it creates. Faults in it are findings, never exceptions."""
-    path, options = Path(path), options or Options()
-    report: list[Diagnostic] = []
+    return _within_limits(_compile, Path(path), options or Options())
+
+
+def expand_blueprint(path: str | os.PathLike[str], options: Options | None = None) -> Compilation:
+    """The first stages alone, which read no manifest and run no rule."""
+    return _within_limits(_expand, Path(path), options or Options())
+
+
+def _compile(path: Path, options: Options, report: list[Diagnostic]) -> Compilation:
     blueprint = expand(path, options, report)
     if blueprint is None:
         return Compilation(path, in_order(report), fatal=_errors(report))
@@ -51,17 +73,33 @@ def compile_blueprint(path: str | os.PathLike[str], options: Options | None = No
     found = [] if options.validation_level == "IGNORE" else rules.check(fleet, installations, report)
     if options.validation_level == "WARNING":
         found = [_as_warning(diagnostic) for diagnostic in found]
-    if options.untrusted:
-        report, found = ([_confined(diagnostic, blueprint) for diagnostic in each] for each in (report, found))
+    report, found = _confined(report, path, options), _confined(found, path, options)
     return Compilation(path, in_order([*report, *found]), fleet, installations, _errors(report))
 
 
-def expand_blueprint(path: str | os.PathLike[str], options: Options | None = None) -> Compilation:
-    """The first stages alone, which read no manifest and run no rule."""
-    report: list[Diagnostic] = []
-    blueprint = expand(Path(path), options or Options(), report)
+def _expand(path: Path, options: Options, report: list[Diagnostic]) -> Compilation:
+    blueprint = expand(path, options, report)
     fleet = assemble(blueprint, report) if blueprint else None
-    return Compilation(Path(path), in_order(report), fleet, fatal=_errors(report))
+    return Compilation(path, in_order(report), fleet, fatal=_errors(report))
+
+
+def _within_limits(
+    stages: Callable[[Path, Options, list[Diagnostic]], Compilation], path: Path, options: Options
+) -> Compilation:
+    """Every value has limits of its own; these are on the whole."""
+    report = Report()
+    try:
+        with hcl.budget(MAX_STEPS):
+            return stages(path, options, report)
+    except TooManyFindings:
+        message, advice = f"bpc stopped after {MAX_FINDINGS} findings", "mend these, and run it again"
+    except hcl.BudgetExhausted:
+        message, advice = f"evaluating this takes more than {MAX_STEPS:,} steps in all", "simplify it, or split it"
+    found = [
+        *_confined(report, path, options),
+        error("limit-exceeded", message, Source(str(path), "").start(), help=advice),
+    ]
+    return Compilation(path, in_order(found), fatal=_errors(found))
 
 
 def _errors(report: list[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -72,18 +110,22 @@ def _as_warning(diagnostic: Diagnostic) -> Diagnostic:
     return replace(diagnostic, severity=Severity.WARNING) if diagnostic.severity is Severity.ERROR else diagnostic
 
 
-def _confined(diagnostic: Diagnostic, blueprint: Blueprint) -> Diagnostic:
-    """The finding with nothing in it that came from a file outside the repository."""
-    given = (str(blueprint.path), str(blueprint.options.deployment_file), "--vars", "--backend-config")
+def _confined(diagnostics: list[Diagnostic], path: Path, options: Options) -> list[Diagnostic]:
+    """For an untrusted blueprint, its findings with nothing in them that came from outside its repository."""
+    if not options.untrusted or not diagnostics:
+        return diagnostics
+    given, root = (str(path), str(options.deployment_file), "--vars", "--backend-config"), root_of(path.parent)
 
     def outside(span: Span) -> bool:
         name, content = span.source
-        return bool(content) and name not in given and not blueprint.variables.staging.in_repository(Path(name))
+        return bool(content) and name not in given and not holds(root, Path(name))
 
-    related = tuple(label for label in diagnostic.related if not outside(label.span))
-    span = diagnostic.at.span
-    if not outside(span):
-        return replace(diagnostic, related=related)
-    message = "this file is outside the repository, so the details are withheld"
-    at = span._replace(source=Source(span.source.name, "")).label()
-    return Diagnostic(diagnostic.rule, diagnostic.severity, message, at, help="`bpc build` shows them")
+    def confine(diagnostic: Diagnostic) -> Diagnostic:
+        span = diagnostic.at.span
+        if not outside(span):
+            return replace(diagnostic, related=tuple(label for label in diagnostic.related if not outside(label.span)))
+        message = "this file is outside the repository, so the details are withheld"
+        at = span._replace(source=Source(span.source.name, "")).label()
+        return Diagnostic(diagnostic.rule, diagnostic.severity, message, at, help="`bpc build` shows them")
+
+    return [confine(diagnostic) for diagnostic in diagnostics]

@@ -11,6 +11,7 @@ from blueprint_compiler.diagnostics import Diagnostic, Span, did_you_mean, error
 from .nodes import Broken, Entries, Formula, Items, Node, Scalar, narrow
 
 _OPENING = re.compile(r"(?<!\\)(\\*)\$\(")
+_STEPS_PER_EXPRESSION, _STEPS_PER_CHARACTER = 50, 4  # what parsing costs, in steps of evaluation
 _FOR_THE_SHELL = r"if this is meant for a shell or Kubernetes, write \$(...)"
 
 
@@ -46,6 +47,7 @@ def recognise(node: Node, report: list[Diagnostic]) -> Node:
 
 def _parse(text: str, span: Span, report: list[Diagnostic]) -> hcl.Expr:
     if text.startswith("((") and text.endswith("))"):
+        hcl.charge(_STEPS_PER_EXPRESSION + _STEPS_PER_CHARACTER * len(text))
         return _terraform_expression(text[2:-2])
     if text.startswith("\\((") and text.endswith("))"):
         return hcl.Literal(text[1:])
@@ -60,8 +62,10 @@ def _parse(text: str, span: Span, report: list[Diagnostic]) -> hcl.Expr:
         if len(opening[1]) % 2:
             literal += "$("
             continue
+        hcl.charge(_STEPS_PER_EXPRESSION)
         expression, position = _blueprint_expression(text, position)
         written = text[opening.end() - 2 : position]
+        hcl.charge(_STEPS_PER_CHARACTER * len(written))
         if written.startswith("$((") and written.endswith("))") and not hcl.references(expression):
             message = "this looks like shell arithmetic, but bpc evaluates it"
             report.append(warning("expression-for-shell", message, narrow(span, written), help=_FOR_THE_SHELL))

@@ -27,6 +27,7 @@ VALIDATORS = (
 
 # bpc reads these itself. The guide to dynamic slicing has users set `accelerator_type`, which the pools make needless.
 _ALWAYS_USED = {"deployment_name", "project_id", "region", "zone", "labels", "machine_facts", "accelerator_type"}
+_MAX_UNUSED_SHOWN = 100
 _LEFT_TO_DEPLOYMENT_FILES = ("project_id", "region", "zone")
 _FLAGS = (SLICING_FLAG, PATHWAYS_FLAG, "kueue_configuration_path")
 
@@ -113,7 +114,7 @@ def idle_modules(blueprint: Blueprint) -> Iterator[Diagnostic]:
 def idle_variables(blueprint: Blueprint) -> Iterator[Diagnostic]:
     if not all(module.interface.complete for module in blueprint.modules.values()):
         return
-    for name in _unread_variables(blueprint):
+    for name in _unread_variables(blueprint)[:_MAX_UNUSED_SHOWN]:
         inputs = {*_FLAGS, *(setting for module in blueprint.modules.values() for setting in module.interface.inputs)}
         advice = did_you_mean(
             name, inputs - blueprint.variables.nodes.keys(), f"remove it, or use it as $(vars.{name})"

@@ -115,18 +115,29 @@ class Variables:
 def evaluate(node: Node, scope: hcl.Scope, report: list[Diagnostic]) -> hcl.Value:
     """The value of a node. A part that fails is reported, and is unknown."""
 
+    def failed(failure: hcl.EvaluationError, span: Span) -> hcl.Value:
+        if isinstance(failure, hcl.LimitError):
+            report.append(error("limit-exceeded", failure.message, span, help="make it smaller or simpler"))
+        else:
+            advice = "Terraform would fail on it too; correct the expression or the values that it reads"
+            report.append(error("invalid-expression", f"cannot evaluate this: {failure.message}", span, help=advice))
+        return hcl.UNKNOWN
+
     def leaf_value(leaf: Scalar | Formula | Broken) -> hcl.Value:
         if isinstance(leaf, Scalar):
             return leaf.value
         try:
             return hcl.evaluate(leaf.expression, scope) if isinstance(leaf, Formula) else hcl.UNKNOWN
         except hcl.EvaluationError as failure:
-            rule = "limit-exceeded" if isinstance(failure, hcl.LimitError) else "invalid-expression"
-            advice = "Terraform would fail on it too; correct the expression or the values that it reads"
-            report.append(error(rule, f"cannot evaluate this: {failure.message}", leaf.span, help=advice))
-            return hcl.UNKNOWN
+            return failed(failure, leaf.span)
 
-    return fold(node, leaf_value)
+    value = fold(node, leaf_value)
+    try:  # a list of references can hold far more than any one of them
+        items, characters, _ = hcl.measure(value)
+    except hcl.LimitError as failure:
+        return failed(failure, node.span)
+    hcl.charge(items + characters // 16)
+    return value
 
 
 def _is_staging(node: hcl.Expr) -> bool:

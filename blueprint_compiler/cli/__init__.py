@@ -12,8 +12,8 @@ import sys
 from collections.abc import Collection, Sequence
 from importlib import import_module
 
-from blueprint_compiler import __version__
 from blueprint_compiler.diagnostics import BpcError, EnvironmentFailure, UsageError, did_you_mean
+from blueprint_compiler.version import __version__
 
 from .terminal import report_failure
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from blueprint_compiler import __version__
 from blueprint_compiler.blueprint.boundary import root_of
 from blueprint_compiler.diagnostics import Diagnostic, Severity, text
+from blueprint_compiler.version import __version__
 
 from .terminal import use_colour
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Source(NamedTuple):
         return path.relative_to(root) if path.is_relative_to(root) else path
 
     def line(self, number: int) -> str:
-        lines = self.text.split("\n", number)
+        lines = _lines(self.text)
         return lines[number - 1] if 0 < number <= len(lines) else ""
 
     def start(self) -> Span:
@@ -49,6 +50,11 @@ class Source(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Source({self.name!r})"
+
+
+@lru_cache(maxsize=8)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
 
 
 class Span(NamedTuple):

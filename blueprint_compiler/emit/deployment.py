@@ -10,6 +10,7 @@ from pathlib import Path
 from blueprint_compiler.blueprint.export import expanded_yaml
 from blueprint_compiler.fleet import Fleet
 from blueprint_compiler.kueue import Installation
+from blueprint_compiler.version import __version__
 
 from .folder import Written, write_folder
 from .hcl_printer import print_hcl
@@ -86,6 +87,4 @@ class Deployment:
 
 
 def _fingerprint(files: dict[str, str]) -> str:
-    from blueprint_compiler import __version__
-
     return hashlib.sha256(repr((__version__, files)).encode()).hexdigest()

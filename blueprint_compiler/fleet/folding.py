@@ -15,6 +15,7 @@ from blueprint_compiler.library.interface import MAX_FILE_BYTES
 _MAX_NESTING = 8  # of modules that call modules
 _MAX_CALLS = 64  # from one blueprint module, since calls can multiply at each level
 _MAX_CHAIN = 40  # of locals that read locals
+_MAX_SHARED = 256
 _META_ARGUMENTS = ("source", "version", "providers", "depends_on")
 _VARIABLE = re.compile(r"\bvar\.([\w-]+)")
 _HERE = "<module>"  # stands for path.module, so that no result depends on where the module is
@@ -83,6 +84,9 @@ class Instance:
                     self._values[code] = hcl.evaluate(expression, self.scope)
             except (hcl.EvaluationError, RecursionError):
                 pass
+            except hcl.BudgetExhausted:
+                del self._values[code]  # a shared instance outlives this blueprint
+                raise
             finally:
                 self._chain -= 1
         return self._values[code]
@@ -96,9 +100,11 @@ class Instance:
             single = block and "count" not in block.attributes and "for_each" not in block.attributes
             if block and single and room and (interface := self.interface.callee(name)):
                 codes = {key: code for key, code in block.attributes.items() if key not in _META_ARGUMENTS}
-                self._callees[name] = Instance(
-                    interface, _Arguments(self, codes, interface), self._read_elsewhere, self
-                )
+                arguments = _Arguments(self, codes, interface)
+                if interface.built_in and not interface.resources and not interface.calls:
+                    self._callees[name] = _lookup_table(interface, dict(arguments))
+                else:
+                    self._callees[name] = Instance(interface, arguments, self._read_elsewhere, self)
         return self._callees[name]
 
     def failures(self, *, trust_defaults: bool) -> Iterator[Failure]:
@@ -146,6 +152,19 @@ class Instance:
         if not path.startswith(_HERE + "/") or self.interface.directory is None:
             return self._read_elsewhere(path)
         return _read_inside(str(self.interface.directory), path.removeprefix(_HERE + "/"))
+
+
+_shared: dict[tuple[Interface, str], Instance] = {}
+
+
+def _lookup_table(interface: Interface, arguments: dict[str, hcl.Value]) -> Instance:
+    """A module that only computes, such as the hardware table, is folded once for all who ask it the same."""
+    key = interface, repr(arguments)
+    if key not in _shared:
+        if len(_shared) >= _MAX_SHARED:
+            _shared.clear()
+        _shared[key] = Instance(interface, arguments, lambda _: None)
+    return _shared[key]
 
 
 def mentions_module_path(value: hcl.Value) -> bool:

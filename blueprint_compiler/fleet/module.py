@@ -10,7 +10,7 @@ from blueprint_compiler import hcl
 from blueprint_compiler.blueprint import Blueprint, Entries, Formula, Items, ModuleSpec, Node, Route
 from blueprint_compiler.blueprint.nodes import descend, names_read
 from blueprint_compiler.diagnostics import Label, Span
-from blueprint_compiler.library import Code, Interface
+from blueprint_compiler.library import Code, Interface, builtin_of_kind
 
 from .folding import Instance, mentions_module_path
 
@@ -37,9 +37,15 @@ class Module:
         self.instance = Instance(spec.interface, self.given, blueprint.variables.read_file)
 
     def __getitem__(self, name: str) -> Setting:
-        """A setting, or its default. One that the module does not take is null."""
-        declared = name in self.interface.inputs or name in self.given or not self.interface.complete
-        return Setting(self, (name,), self.instance.input(name) if declared else None)
+        """A setting, or its default. One that the module does not take is null.
+
+        Toolkit's modules gain settings from release to release. Where one lacks a setting that bpc's module has, it
+        is taken to behave as that setting's default.
+        """
+        if name in self.interface.inputs or name in self.given or not self.interface.complete:
+            return Setting(self, (name,), self.instance.input(name))
+        ours = builtin_of_kind(self.kind).inputs.get(name) if self.kind and not self.spec.built_in else None
+        return Setting(self, (name,), ours and (hcl.UNKNOWN if ours.required else ours.default))
 
     def output(self, name: str) -> hcl.Value:
         value = self.instance.output(name)

@@ -92,8 +92,6 @@ def own_pools(cluster: Module, catalog: Catalog) -> list[Pool]:
         pools.append(_own_pool(cluster, "system", name, cluster["system_node_pool_machine_type"], size, catalog))
     if cluster["enable_pathways_for_tpus"].flag:
         machine_type, size = cluster["pathways_node_pool_machine_type"], cluster["pathways_node_pool_node_count"]
-        if machine_type.value is None:  # Toolkit's module has no settings for this pool
-            machine_type.value, size.value = "n4-standard-64", {"total_min_nodes": 0, "total_max_nodes": 100}
         pools.append(_own_pool(cluster, "pathways", PATHWAYS_POOL, machine_type, size, catalog))
     return pools
 

@@ -1,5 +1,6 @@
 """Terraform's expression and template language: parser, values, types, functions, evaluator and printer."""
 
+from blueprint_compiler.hcl.budget import BudgetExhausted, budget, charge
 from blueprint_compiler.hcl.conversion import convert
 from blueprint_compiler.hcl.errors import ConversionError, EvaluationError, HclSyntaxError, LimitError
 from blueprint_compiler.hcl.evaluator import Rendered, evaluate, render_template
@@ -30,12 +31,23 @@ from blueprint_compiler.hcl.scope import Namespace, Scope
 from blueprint_compiler.hcl.traversal import Reference, as_reference, references, rewrite, walk
 from blueprint_compiler.hcl.type_parser import parse_type
 from blueprint_compiler.hcl.types import ANY, Type
-from blueprint_compiler.hcl.values import UNKNOWN, Unknown, Value, describe, from_json, is_known, to_json, to_string
+from blueprint_compiler.hcl.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    describe,
+    from_json,
+    is_known,
+    measure,
+    to_json,
+    to_string,
+)
 
 __all__ = [
     "ANY",
     "FUNCTION_NAMES",
     "UNKNOWN",
+    "BudgetExhausted",
     "Call",
     "Conditional",
     "ConversionError",
@@ -65,6 +77,8 @@ __all__ = [
     "Value",
     "Variable",
     "as_reference",
+    "budget",
+    "charge",
     "convert",
     "describe",
     "escape_template",
@@ -75,6 +89,7 @@ __all__ = [
     "from_value",
     "is_identifier",
     "is_known",
+    "measure",
     "parse_expression",
     "parse_prefix",
     "parse_template",

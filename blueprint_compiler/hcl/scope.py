@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from blueprint_compiler.hcl.budget import charge
 from blueprint_compiler.hcl.errors import LimitError
 from blueprint_compiler.hcl.limits import CHARACTERS_PER_STEP, MAX_STEPS
 from blueprint_compiler.hcl.values import Value, measure
@@ -54,6 +55,7 @@ class Evaluation:
 
     def spend(self, steps: int) -> None:
         self.steps += steps
+        charge(steps)
         if self.steps > MAX_STEPS:
             raise LimitError(f"the expression takes more than {MAX_STEPS:,} steps to evaluate")
 

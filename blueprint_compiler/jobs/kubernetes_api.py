@@ -14,8 +14,8 @@ from urllib.parse import quote, urlencode
 
 import urllib3
 
-from blueprint_compiler import __version__
 from blueprint_compiler.diagnostics import EnvironmentFailure
+from blueprint_compiler.version import __version__
 
 Object = dict[str, Any]
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from blueprint_compiler import hcl
+from blueprint_compiler.data import data_directory
 from blueprint_compiler.diagnostics import Source, Span
 
 from . import cache
@@ -32,7 +33,7 @@ class Input:
         self.validations = _conditions(block.nested("validation"))
         self._block = block
 
-    @cached_property
+    @functools.cached_property
     def type(self) -> hcl.Type:
         code = self._block.attributes.get("type")
         try:
@@ -40,14 +41,14 @@ class Input:
         except (hcl.HclSyntaxError, hcl.EvaluationError):
             return hcl.ANY
 
-    @cached_property
+    @functools.cached_property
     def default(self) -> hcl.Value:
         try:
             return hcl.convert(value, self.type) if (value := self._block.constant("default")) is not None else None
         except hcl.ConversionError:
             return hcl.UNKNOWN
 
-    @cached_property
+    @functools.cached_property
     def nullable(self) -> bool:
         return self._block.constant("nullable") is not False
 
@@ -93,6 +94,7 @@ class Interface:
 
     def __init__(self, directory: Path | None, files: Mapping[str, Any]) -> None:
         self.directory = directory
+        self.built_in = directory is not None and directory.is_relative_to(data_directory("modules"))
         self.metadata = _metadata(files.get(cache.METADATA))
         self.unreadable = [name for name, blocks in files.items() if blocks is None and name != cache.METADATA]
         self.complete = directory is not None and not self.unreadable
@@ -123,7 +125,7 @@ class Interface:
             case "terraform" | "provider", _:
                 self._settings.append(block)
 
-    @cached_property
+    @functools.cached_property
     def preconditions(self) -> list[Condition]:
         found = [c for output in self.outputs.values() for c in _conditions(output.block.nested("precondition"))]
         for resource in self.resources.values():
@@ -132,7 +134,7 @@ class Interface:
                 found += _conditions(lifecycle.nested("precondition"), instances)
         return found
 
-    @cached_property
+    @functools.cached_property
     def providers(self) -> dict[str, str]:
         """The providers that this module or one that it calls leaves to the root, by name, with their sources."""
         found: dict[str, str] = {}
@@ -151,6 +153,8 @@ class Interface:
         if self.directory is None or not isinstance(source, str) or not source.startswith(("./", "../")):
             return None
         directory = Path(os.path.normpath(self.directory / source))
+        if self.built_in:
+            return read_built_in(directory)
         return read_interface(directory) if directory.is_dir() else None
 
     def with_callees(self) -> list[Interface]:
@@ -194,6 +198,12 @@ def read_interface(directory: Path, *, packer: bool = False) -> Interface:
     if key not in _by_content:
         _by_content[key] = Interface(directory, cache.parsed(files))
     return _by_content[key]
+
+
+@functools.cache
+def read_built_in(directory: Path) -> Interface:
+    """bpc's own modules do not change while it runs."""
+    return read_interface(directory)
 
 
 def module_files(directory: Path, *, packer: bool = False) -> dict[str, bytes]:

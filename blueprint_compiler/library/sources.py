@@ -12,7 +12,7 @@ from typing import NamedTuple
 from blueprint_compiler.data import data_directory
 from blueprint_compiler.diagnostics import closest, did_you_mean
 
-from .interface import Interface, module_files, read_interface
+from .interface import Interface, module_files, read_built_in, read_interface
 
 _EMBEDDED = ("modules/", "community/modules/")
 _MOVED = ("file-system/cloud-storage-bucket", "project/service-account", "network/private-service-access")
@@ -47,9 +47,13 @@ def builtin_sources() -> tuple[str, ...]:
     return tuple(sorted(f"modules/{path}" for path in found if not path.startswith("internal/")))
 
 
-@cache
 def _builtin(source: str) -> Interface:
-    return read_interface(data_directory("modules") / source.removeprefix("modules/"))
+    return read_built_in(data_directory("modules") / source.removeprefix("modules/"))
+
+
+@cache
+def builtin_of_kind(kind: str) -> Interface:
+    return _builtin(next(source for source in builtin_sources() if _kind(source) == kind))
 
 
 def _kind(source: str) -> str | None:

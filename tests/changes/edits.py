@@ -267,7 +267,7 @@ EDITS = {
         linux_node_config={"hugepages_config": {"hugepage_size_2m": 8}},
     ),
     "policy topology": edit(policy, "replace", along=ITS_TPUS, workload_policy=cube("4x4x8")),
-    "policy name": edit(policy, "update", along=ITS_TPUS, name="@other"),
+    "policy name": edit(policy, "replace", along=ITS_TPUS, name="@other"),
     "policy region": edit(policy, "replace", region="us-east5"),
     "network name": edit(
         net, "destroy", {"enable_cloud_router": True, "enable_cloud_nat": True, "ips_per_nat": 1}, network_name="@x"

@@ -20,6 +20,11 @@ locals {
   uses_beta = local.is_group_placement || var.workload_policy.accelerator_topology_mode != null
 }
 
+# The provider takes a new name for an update in place, which cannot work.
+resource "terraform_data" "name" {
+  input = local.name
+}
+
 resource "google_compute_resource_policy" "this" {
   count = local.enabled ? 1 : 0
 
@@ -45,5 +50,6 @@ resource "google_compute_resource_policy" "this" {
 
   lifecycle {
     create_before_destroy = true
+    replace_triggered_by  = [terraform_data.name]
   }
 }

@@ -284,8 +284,11 @@ resource "google_container_cluster" "this" {
   }
 
   lifecycle {
-    # Once the first pool is gone, GKE reports another pool's settings here, and a difference would replace the cluster.
-    ignore_changes = [node_config]
+    # A difference in either would replace the cluster.
+    ignore_changes = [
+      node_config, # once the first pool is gone, GKE reports another pool's settings here
+      cluster_autoscaling[0].auto_provisioning_defaults[0].boot_disk_kms_key,
+    ]
 
     precondition {
       condition     = can(regex("^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$", local.name))
