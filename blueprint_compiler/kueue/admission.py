@@ -95,7 +95,7 @@ def _after_webhooks(job: Job, setup: QueueSetup, hardware: Hardware) -> tuple[Jo
 
 def _slice_of(pods: PodSet, hardware: Hardware) -> tuple[Topology, Machine] | None:
     shape, accelerator = Topology.parse(pods.annotations.get(SLICE_SHAPE, "")), pods.selected(labels.TPU_ACCELERATOR)
-    for machine in hardware.catalog.accelerator_machines() if shape and pods.count else ():
+    for machine in hardware.catalog.accelerator_machines() if shape and pods.size else ():
         if shape and machine.accelerator == accelerator and machine.supports_dynamic_slicing:
             return shape, machine
     return None
@@ -125,13 +125,13 @@ def _predict(job: Job, queue: Queue | None, hardware: Hardware, own_keys: bool) 
             choices = [Choice(pods, (), None) for pods in job.pod_sets]
     except Obstacle as obstacle:
         return _stopped(obstacle)
-    placements = [Placement(c.pods.name, c.pods.count, tuple(flavor.name for flavor in c.flavors)) for c in choices]
+    placements = [Placement(c.pods.name, c.pods.size, tuple(flavor.name for flavor in c.flavors)) for c in choices]
     doubts = list(_admission_checks(choices, hardware))
     fits = []
     for choice in choices:
         try:
             fits.append(
-                choice.fit or (fit_on_pools(_at_once(job, choice.pods), hardware) if choice.pods.count else Fit())
+                choice.fit or (fit_on_pools(_at_once(job, choice.pods), hardware) if choice.pods.size else Fit())
             )
         except Obstacle as obstacle:
             doubts.append(obstacle)
@@ -184,5 +184,5 @@ def _remarks(choice: Choice, fit: Fit) -> Iterator[str]:
     if pods.devices and fit.groups and all(group.sliced for group in fit.groups):
         if SLICE_CONTROLLER not in controllers:
             yield f'no admission check forms a slice for "{pods.name}", so its chips work only if you create the Slice'
-        elif pods.count > fit.groups[0].hosts_per_domain.get(labels.partition_id("4x4x4"), pods.count):
+        elif pods.size > fit.groups[0].hosts_per_domain.get(labels.partition_id("4x4x4"), pods.size):
             yield f'the cubes of "{pods.name}" must be in one block of the reservation'

@@ -43,7 +43,7 @@ class _Chooser:
 
     def choose(self, pods: PodSet) -> Choice:
         covered = {resource for flavor in self._queue.flavors for resource in flavor.quota}
-        totals = {resource: need * pods.count for resource, need in pods.requests.items()}
+        totals = {resource: need * pods.size for resource, need in pods.requests.items()}
         for resource, total in totals.items():
             if total and resource not in covered:
                 raise Obstacle(
@@ -53,7 +53,7 @@ class _Chooser:
                     f"add {resource} to the queue's coveredResources and to each flavor, or drop the request",
                 )
         if "pods" in covered:
-            totals["pods"] = Fraction(pods.count)
+            totals["pods"] = Fraction(pods.size)
         choice = Choice(pods, (), None)
         for group in self._queue.groups:
             if wanted := {resource: total for resource, total in totals.items() if resource in group[0].quota}:
@@ -61,7 +61,7 @@ class _Chooser:
                 choice = Choice(_placed_on(choice.pods, flavor), (*choice.flavors, flavor), choice.fit or fit)
                 for resource, total in wanted.items():
                     self._used[flavor.name, resource] = self._used.get((flavor.name, resource), 0) + total
-        if pods.asks_for_topology and pods.count and not choice.flavors:
+        if pods.asks_for_topology and pods.size and not choice.flavors:
             message = f'"{pods.name}" asks for a topology but requests no resource, so it gets no flavor'
             raise Obstacle(Link.FLAVOR, message, pods.path)
         return choice
@@ -116,7 +116,7 @@ class _Chooser:
             total = wanted[resource] + self._used.get((flavor.name, resource), 0)
             quota = amount_of(resource, flavor.quota.get(resource, 0))
             message = f'it needs {amount_of(resource, total)}, but the quota of flavor "{flavor.name}" is {quota}'
-            several = pods.count > 1 and pods.requests.get(resource, 0) <= flavor.quota.get(resource, 0)
+            several = pods.size > 1 and pods.requests.get(resource, 0) <= flavor.quota.get(resource, 0)
             raise Obstacle(
                 Link.QUOTA, message, pods.size_path if several else pods.request_paths.get(resource, pods.path)
             )
@@ -130,7 +130,7 @@ class _Chooser:
 
     def _hosts(self, pods: PodSet, flavor: Flavor) -> Fit | None:
         # Capacity that is provisioned on request gets its topology only once it has arrived.
-        if not flavor.levels or not pods.count or PROVISIONING_CONTROLLER in flavor.checks.values():
+        if not flavor.levels or not pods.size or PROVISIONING_CONTROLLER in flavor.checks.values():
             return None
         try:
             return fit_in_topology(_placed_on(pods, flavor), flavor.levels, self._hardware)

@@ -48,7 +48,7 @@ def fit_on_pools(pods: PodSet, hardware: Hardware) -> Fit:
         fit, placed, obstacle = Fit(), 0, found
     else:
         placed = _most_placed(pods, fit.groups)
-        if placed >= pods.count:
+        if placed >= pods.size:
             return _doubting_sizes(fit, pods, Link.POOL, lambda group: group.most)
         obstacle = _too_few(pods, fit, placed)
     if name := pods.selected(_COMPUTE_CLASS):
@@ -57,7 +57,7 @@ def fit_on_pools(pods: PodSet, hardware: Hardware) -> Fit:
         obstacle.certain = hardware.complete
         raise obstacle
     try:
-        check_provisioning(pods, pods.count - placed, hardware)
+        check_provisioning(pods, pods.size - placed, hardware)
     except Obstacle as refusal:
         if not refusal.certain:
             return Fit(fit.groups, True, refusal)
@@ -89,10 +89,10 @@ def fit_in_topology(pods: PodSet, levels: Sequence[str], hardware: Hardware) -> 
     for (whole, _), room in by_unit.items():
         by_whole[whole] += room // size * size
     best = max(by_whole.values())
-    if best < pods.count // size * size:
+    if best < pods.size // size * size:
         where = f" within one {required}" if required else ""
         where += f", in groups of {size} that share a {unit}" if size > 1 else ""
-        message = f'"{pods.name}" has {count(pods.count, "pod")}, but {_pools(fit.groups)} can hold {best:,}{where}'
+        message = f'"{pods.name}" has {count(pods.size, "pod")}, but {_pools(fit.groups)} can hold {best:,}{where}'
         raise Obstacle(Link.TOPOLOGY, message, pods.size_path)
     for level in filter(None, (required, unit if size > 1 else None)):
         # A reservation's machines are delivered together, so one block is a fair guess. A finer level is not.
@@ -115,7 +115,7 @@ def check_together(fits: Sequence[tuple[PodSet, Fit]], link: Link) -> None:
         for resource in pods.requests:
             if all(resource in group.room for group in fit.groups):
                 room = sum(group.room[resource] * (size or 0) for group, size in zip(fit.groups, sizes, strict=True))
-                needed = sum(other.requests.get(resource, 0) * other.count for other in confined)
+                needed = sum(other.requests.get(resource, 0) * other.size for other in confined)
                 if needed > room:
                     supply = f"{_pools(fit.groups)} can hold {amount_of(resource, room)}"
                     raise Obstacle(link, f"{names} need {amount_of(resource, needed)}, but {supply}", pods.size_path)
@@ -166,7 +166,7 @@ def _candidates(pods: PodSet, groups: Sequence[NodeGroup], link: Link, also: Seq
             raise Obstacle(link, message, pods.request_paths[resource])
         groups = kept
     sure = [group for group in groups if id(group) not in doubts]
-    if len(sure) == len(groups) or (link is Link.POOL and _most_placed(pods, sure) >= max(pods.count, 1)):
+    if len(sure) == len(groups) or (link is Link.POOL and _most_placed(pods, sure) >= max(pods.size, 1)):
         return Fit(tuple(sure))
     return Fit(tuple(groups), doubt=next(doubts[id(group)] for group in groups if id(group) in doubts))
 
@@ -214,13 +214,13 @@ def _too_few(pods: PodSet, fit: Fit, placed: int) -> Obstacle:
         need = f"{count(pods.replicas, 'node pool')} with room for {count(pods.pods_per_replica, 'pod')} each"
         found = f"of {_pools(fit.groups)}, {placed // pods.pods_per_replica} can be that large"
         return Obstacle(Link.POOL, f'"{pods.name}" needs {need}, but {found}', pods.size_path)
-    message = f'"{pods.name}" has {count(pods.count, "pod")}, but {_pools(fit.groups)} can hold {placed:,} at once'
+    message = f'"{pods.name}" has {count(pods.size, "pod")}, but {_pools(fit.groups)} can hold {placed:,} at once'
     return Obstacle(Link.POOL, message, pods.size_path)
 
 
 def _doubting_sizes(fit: Fit, pods: PodSet, link: Link, size: Callable[[NodeGroup], int | None]) -> Fit:
     sized = [group for group in fit.groups if size(group) is not None]
-    if fit.doubt or len(sized) == len(fit.groups) or _most_placed(pods, sized) >= pods.count:
+    if fit.doubt or len(sized) == len(fit.groups) or _most_placed(pods, sized) >= pods.size:
         return fit
     message = f"the size of {_pools([group for group in fit.groups if size(group) is None])} is not known"
     return fit._replace(doubt=Obstacle(link, message, pods.size_path, certain=False))

@@ -81,7 +81,7 @@ class PodSet(NamedTuple):
     exclusive_level: str  # each replica has one domain of this node label to itself
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return self.replicas * self.pods_per_replica
 
     @property
@@ -215,8 +215,8 @@ def check_topology_annotations(pods: PodSet) -> None:
         if key in pods.annotations and partner not in pods.annotations:
             raise refusal(key, f"{key} needs {partner}")
     size = pods.annotations.get(SLICE_SIZE)
-    if size is not None and not (size.isdecimal() and len(size) < 11 and 0 < int(size) <= pods.count):
-        raise refusal(SLICE_SIZE, f"{SLICE_SIZE} must be between 1 and the number of pods, {pods.count}")
+    if size is not None and not (size.isdecimal() and len(size) < 11 and 0 < int(size) <= pods.size):
+        raise refusal(SLICE_SIZE, f"{SLICE_SIZE} must be between 1 and the number of pods, {pods.size}")
 
 
 def _pod_requests(pod: Field) -> tuple[dict[str, Fraction], dict[str, Path]]:
