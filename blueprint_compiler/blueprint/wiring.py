@@ -15,8 +15,9 @@ from blueprint_compiler.diagnostics import (
     surely_meant,
     warning,
 )
-from blueprint_compiler.library import Library, Origin, SourceError
+from blueprint_compiler.library import Interface, Library, ModuleCode, Origin, SourceError
 
+from .boundary import holds, root_of
 from .model import Blueprint, ModuleSpec, OutputSpec
 from .nodes import Broken, Formula, Items, Node, Scalar, call, is_null, map_formulas, narrow, traversal
 
@@ -38,7 +39,11 @@ def find_code(blueprint: Blueprint, report: list[Diagnostic]) -> None:
         except SourceError as failure:
             report.append(error("unknown-source", failure.message, module.source_span, help=failure.help))
             continue
-        if not code.fetched:
+        if options.untrusted and code.origin is Origin.LOCAL and _is_outside(code, blueprint):
+            module.code = code._replace(interface=Interface(None, {}), fetched=False)
+            message = f'the code of "{module.id}" is outside the repository, so it went unchecked'
+            report.append(note("module-unchecked", message, module.source_span, help="`bpc build` checks it"))
+        elif not code.fetched:
             checked = "was checked as bpc's module of that name" if code.kind else "went unchecked"
             advice = "pass --fetch to read it from git" if code.origin is Origin.GIT else "pass --modules-dir"
             message = f'the code of "{module.id}" is not here, so it {checked}'
@@ -46,6 +51,13 @@ def find_code(blueprint: Blueprint, report: list[Diagnostic]) -> None:
         elif code.interface.unreadable:
             message = f"bpc cannot parse {listing(code.interface.unreadable)}, so what it declares went unchecked"
             report.append(note("module-unchecked", message, module.source_span, help="`terraform validate` checks it"))
+
+
+def _is_outside(code: ModuleCode, blueprint: Blueprint) -> bool:
+    """Whether a module's messages, which findings quote, would come from beyond the blueprint's git repository."""
+    root = root_of(blueprint.path.parent)
+    folders = (module.directory for module in code.interface.with_callees() if module.directory)
+    return (root / ".git").exists() and not all(holds(root, folder) for folder in folders)
 
 
 class Wiring:

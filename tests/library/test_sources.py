@@ -88,6 +88,14 @@ def test_a_file_that_cannot_be_parsed_costs_a_note_and_not_the_build(bpc, tmp_pa
     assert "hidden" in (tmp_path / "out/d/g/main.tf").read_text()
 
 
+def test_an_untrusted_blueprint_cannot_have_an_outside_module_quoted(tmp_path):
+    write(tmp_path / "outside/main.tf", PROBE)
+    (tmp_path / "repository/.git").mkdir(parents=True)
+    path = probes(tmp_path / "repository", f"- {{id: p, source: {tmp_path}/outside, settings: {{size: 100}}}}")
+    assert rules_of(compiled(path)) == ["module-input-rejected"]
+    assert rules_of(compiled(path, untrusted=True)) == ["module-unchecked"]
+
+
 def test_a_module_in_json_syntax(tmp_path):
     write(
         tmp_path / "j/main.tf.json", json.dumps({"variable": {"n": {"type": "number"}}, "output": {"o": {"value": 1}}})
