@@ -115,11 +115,18 @@ def _merge_variables(blueprint: Blueprint, layers: list[Node | None], report: li
             variables.nodes[name] = Broken(variables.keys[name])
             if name in erased or not blueprint.options.shared:
                 related = [erased[name].label("the blank replaces this value")] if name in erased else []
-                advice = f"give it a value here, in a deployment file (-d FILE), or with --vars {name}=VALUE"
+                advice = _how_to_fill(name, blueprint)
                 at = variables.keys[name]
                 report.append(
                     error("blank-variable", f'the variable "{name}" is blank', at, related=related, help=advice)
                 )
+
+
+def _how_to_fill(name: str, blueprint: Blueprint) -> str:
+    companion = blueprint.path.with_stem(f"{blueprint.path.stem}-deployment")
+    if blueprint.options.deployment_file is None and companion.is_file():
+        return f"did you mean to pass -d {companion}?"
+    return f"give it a value here, in a deployment file (-d FILE), or with --vars {name}=VALUE"
 
 
 def _backend(node: Node | None, report: list[Diagnostic]) -> Backend | None:

@@ -25,7 +25,7 @@ VALIDATORS = (
     "test_zone_in_region",
 )
 
-# bpc reads these itself. The guide to dynamic slicing has users set `accelerator_type`, which the pools make needless.
+# bpc reads these itself. Blueprints for slicing often set `accelerator_type`, which the pools make needless.
 _ALWAYS_USED = {"deployment_name", "project_id", "region", "zone", "labels", "machine_facts", "accelerator_type"}
 _MAX_UNUSED_SHOWN = 100
 _LEFT_TO_DEPLOYMENT_FILES = ("project_id", "region", "zone")

@@ -157,7 +157,7 @@ def slicing_setup_doubtful(cluster: Cluster, installations: Sequence[Installatio
     """Dynamic slicing is set up in a way that GKE's guides do not describe.
 
     They use one 4x4x4 pool for each cube, the Rapid channel, and a Kueue AdmissionCheck that is run by
-    `accelerator.gke.io/slice`. Without that check no slice is formed. Revisions of the guides differ on the channel.
+    `accelerator.gke.io/slice`. Without that check no slice is formed. Google's pages differ on the channel.
     """
     pools = [pool for pool in _capable(cluster) if pool.sliced]
     if not cluster.dynamic_slicing or not pools:

@@ -65,6 +65,12 @@ def test_blanks_are_unknown_in_a_shared_blueprint(tmp_path):
     assert (shared.diagnostics, shared.fleet.modules["p"]["size"].known) == ([], False)
 
 
+def test_a_forgotten_deployment_file_is_named(tmp_path):
+    file = write(tmp_path / "blueprint-deployment.yaml", "vars: {size: 2}")
+    [finding] = expanded(probes(tmp_path, "- {id: p, source: @}", "size:")).diagnostics
+    assert finding.help == f"did you mean to pass -d {file}?"
+
+
 def test_a_wrong_override_is_blamed_on_the_command_line():
     [finding] = expanded(IRONWOOD, "zone=us-central1-c,enable_pathways_for_tpus=yes").diagnostics
     assert (str(finding.at.span), finding.help) == ("--vars:1:20", "write true")

@@ -28,7 +28,7 @@ EVERYTHING = (
     "--mount gs://data/en:/data --mount claim:/claim:rw --mount filestore://10.0.0.2/home:/home --mount /mnt:/mnt "
     "--gke-mtc-enabled --gke-mtc-ramdisk-dir /ram --env A=b --command 'python train.py'"
 )
-# By fleet: the guide's five examples and other commands, and the pools that each replicated job may get.
+# By fleet: submit commands, and the pools that each replicated job may get.
 COMMANDS = {
     "dynamic-slicing": {
         SLICE: {"main-job": CUBES},

@@ -99,7 +99,8 @@ QUOTAS = [
     fails("an override that is no quantity", "queue-group-invalid error", "10GB", **override("tpu_quota: 10GB")),
     passes("an override that fits", **override("tpu_quota: 256")),
     passes(
-        "the guide's overrides", **override("pathways_cpu_quota: 480, pathways_memory_quota: 2000G", blueprint=PATHWAYS)
+        "Toolkit's usual overrides",
+        **override("pathways_cpu_quota: 480, pathways_memory_quota: 2000G", blueprint=PATHWAYS),
     ),
     fails("memory without a unit", "quota-unit-doubtful warning", "2000", **override("pathways_memory_quota: 2000")),
     passes("the limit", quota(512), blueprint=limit("tpu7x", 512)),
