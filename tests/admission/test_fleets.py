@@ -30,10 +30,10 @@ def pools_of(verdict, part):
 
 def test_the_queue_is_in_the_clusters_namespace(cluster, tmp_path):
     blueprint = Ironwood()
-    blueprint.settings("cluster")["namespace"] = "research"
+    blueprint.settings("cluster")["namespace"] = "vision"
     cluster.configure(blueprint.kueue(tmp_path), ironwood_nodes(1, slicing=False))
 
-    assert pools_of(cluster.run(jobset("job", tpu_job(), namespace="research")), "tpu") == {"tpu-0"}
+    assert pools_of(cluster.run(jobset("job", tpu_job(), namespace="vision")), "tpu") == {"tpu-0"}
 
 
 def test_an_older_cluster_forms_super_slices_from_nodes_with_only_cube_labels(cluster, tmp_path):

@@ -1,4 +1,4 @@
-"""Every example plans alike from both emitters, and those that differ most in what they create are applied."""
+"""Every example plans alike from both emitters, applies, settles and is destroyed."""
 
 import pytest
 
@@ -36,6 +36,30 @@ def test_both_emitters_give_the_same_plan(built, name):
     assert "module.cluster.google_container_cluster.this will be created" in hcl
     assert cdktf.partition("Terraform will perform")[2] == hcl.partition("Terraform will perform")[2] != ""
     assert google.requests == []
+
+
+# The quota of chips or GPUs, for the examples that have no test of their own.
+QUOTAS = {
+    "auto-provisioning": {TPU: 32, GPU: 64},
+    "capacity-flex-start": {TPU: 16},
+    "capacity-on-demand": {GPU: 16},
+    "capacity-queued": {GPU: 64},
+    "capacity-reservation": {TPU: 128},
+    "capacity-spot": {GPU: 20},
+    "combined": {TPU: 256},
+    "dynamic-slicing": {TPU: 256},
+    "pathways": {TPU: 256},
+    "tpu-v6e": {TPU: 32},
+}
+
+
+@pytest.mark.parametrize("name", [name for name in ONE_GROUP if name not in ("standard", "gpu")])
+def test_example_applies(built, google, plane, name):
+    terraform = Terraform(built(name, "cdktf") / "primary", google).init()
+    terraform.apply()
+    assert {device: quota for device in (TPU, GPU) if (quota := chip_quota(plane, device))} == QUOTAS[name]
+    terraform.assert_settled()
+    destroy_leaving_nothing(google, plane, terraform)
 
 
 def test_standard_applies_under_opentofu(built, google, plane):

@@ -109,9 +109,9 @@ def test_a_destroyed_group_can_leave(build, deployed):
 
 def test_a_group_with_remote_state_cannot_leave_unnoticed(build, tmp_path):
     path = probes(tmp_path, TWO_GROUPS)
-    assert build(path, "--backend-config", "bucket=b").status == 0
+    assert build(path, "--backend-config", "bucket=state").status == 0
     path.write_text(path.read_text().replace("group: two", "group: second"))
-    assert build(path, "--backend-config", "bucket=b").status == 1
+    assert 'the group "two" has left' in build(path, "--backend-config", "bucket=state").err
 
 
 def test_state_is_never_adopted_by_accident(build, tmp_path):

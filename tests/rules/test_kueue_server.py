@@ -188,21 +188,28 @@ def refusal(api, item, validation):
     return None
 
 
+@pytest.fixture(scope="module")
+def api(cluster):
+    """Even a dry run is refused if another test has left an object of that name."""
+    cluster.reset()
+    return cluster.api
+
+
 @pytest.mark.parametrize("case", CASES, ids=named)
-def test_the_server_agrees(case, cluster):
+def test_the_server_agrees(case, api):
     """An error is refused even as Helm sends it. A dropped field is refused only by strict validation."""
     items = documents(case.template + case.manifest)
     validation = "Ignore" if case.expected.endswith("error") else "Strict"
-    refusals = list(filter(None, (refusal(cluster.api, item, validation) for item in items)))
+    refusals = list(filter(None, (refusal(api, item, validation) for item in items)))
     assert bool(refusals) == bool(case.expected), refusals
     if case.expected == DROPPED:
         assert "unknown field" in refusals[0]
-        assert not any(refusal(cluster.api, item, "Ignore") for item in items)
+        assert not any(refusal(api, item, "Ignore") for item in items)
 
 
-def test_the_server_takes_a_missing_quota_for_zero(cluster):
+def test_the_server_takes_a_missing_quota_for_zero(api):
     queue = documents(quota("null")(QUEUE))[-1]
-    stored = cluster.api.create("clusterqueues", queue, dry_run=True)
+    stored = api.create("clusterqueues", queue, dry_run=True)
     assert stored["spec"]["resourceGroups"][0]["flavors"][1]["resources"][0]["nominalQuota"] == "0"
 
 

@@ -49,9 +49,17 @@ output "enable_slice_controller" {
 }
 
 output "gke_cluster_exists" {
-  description = "Always true, once the cluster, its system pool and its network objects exist."
+  description = "Always true, once the cluster, its system pool, its namespace and its network objects exist."
   value       = true
-  depends_on  = [google_container_cluster.this, google_container_node_pool.system, module.networks, module.inference_gateway]
+
+  # A module that needs the namespace creates it if it is missing, and would race with this one.
+  depends_on = [
+    google_container_cluster.this,
+    google_container_node_pool.system,
+    kubernetes_namespace_v1.workloads,
+    module.networks,
+    module.inference_gateway,
+  ]
 }
 
 output "gke_version" {
