@@ -10,6 +10,7 @@ from blueprint_compiler.fleet import Fleet
 from blueprint_compiler.kueue import Installation
 
 from .causes import Found, one_for_each_mistake
+from .kueue_inventory import Inventory
 from .rejections import module_input_rejected
 from .rule import Rule
 from .topics import TOPICS, rules_of
@@ -42,6 +43,7 @@ def _subjects(fleet: Fleet, installations: Sequence[Installation]) -> _Subjects:
     for cluster in fleet.clusters:
         context = {"fleet": fleet, "cluster": cluster, "installations": tuple(installed.get(cluster, ()))}
         add("cluster", cluster.module.kind if cluster.module else None, context)
+        add("inventory", None, {"inventory": Inventory(cluster, installed.get(cluster, ()))})
         for pool in cluster.pools:
             add("pool", pool.module.kind, {**context, "pool": pool})
         for installation in installed.get(cluster, ()):

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from blueprint_compiler.diagnostics import Severity
-from blueprint_compiler.fleet import Cluster
-from blueprint_compiler.kueue import Installation
 
-from .kueue_inventory import Inventory, Item, inventory_of
+from .kueue_inventory import Inventory, Item
 from .kueue_objects import closed_queues, kueue_dangling_reference
 from .kueue_quotas import starved
 from .rule import Finding, rule
@@ -18,12 +16,12 @@ _RANDOM_SUFFIX = "-xxxxx"
 
 
 @rule("jobset-name-too-long", Severity.ERROR)
-def jobset_name_too_long(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def jobset_name_too_long(inventory: Inventory) -> Iterator[Finding]:
     """The names of a JobSet's jobs or pods would be over 63 characters, so JobSet refuses it.
 
     A pod of an indexed job is named `JOBSET-JOB-<job index>-<pod index>`, with 6 more characters.
     """
-    for item in inventory_of(cluster, installations).users:
+    for item in inventory.users:
         parts = item.get("spec", "replicatedJobs") if item.is_job else None
         names = [_longest_name(item, index) for index in range(len(parts) if isinstance(parts, list) else 0)]
         longest = max(names, key=len, default="")
@@ -45,25 +43,24 @@ def _longest_name(jobset: Item, index: int) -> str:
 
 
 @rule("job-invalid", Severity.ERROR)
-def job_invalid(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def job_invalid(inventory: Inventory) -> Iterator[Finding]:
     """The API server, Kueue or the slice controller refuses a supplied Job or JobSet.
 
     For example `podset-slice-required-topology` needs `podset-slice-size`, and a slice's pods must fill it exactly.
     """
-    for job, obstacle in inventory_of(cluster, installations).obstacles:
+    for job, obstacle in inventory.obstacles:
         if obstacle.link == "job":
             yield job.finding(obstacle.path, f"{job.title} is not valid: {obstacle.message}", obstacle.help)
 
 
 @rule("job-cannot-schedule", Severity.ERROR)
-def job_cannot_schedule(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def job_cannot_schedule(inventory: Inventory) -> Iterator[Finding]:
     """A supplied Job or JobSet would never start, even in an empty cluster.
 
     The finding names the first broken link from the job to its queue, priority class, flavor, quota and nodes, as
     `bpc job check` does. The label `kueue.x-k8s.io/priority-class` needs a WorkloadPriorityClass, and a pod's
     `priorityClassName` needs a PriorityClass.
     """
-    inventory = inventory_of(cluster, installations)
     for job, obstacle in inventory.obstacles:
         if obstacle.link != "job" and not _queue_is_at_fault(inventory, obstacle.link):
             related = [
@@ -77,6 +74,6 @@ def job_cannot_schedule(cluster: Cluster, installations: Sequence[Installation])
 def _queue_is_at_fault(inventory: Inventory, link: str) -> bool:
     """Whether an error in the Kueue configuration already accounts for a link that is broken."""
     if link == "queue":
-        dangling = kueue_dangling_reference.check(inventory.cluster, inventory.installations)
+        dangling = kueue_dangling_reference.check(inventory)
         return any(closed_queues(inventory)) or any(dangling)
     return link == "quota" and any(starved(inventory))

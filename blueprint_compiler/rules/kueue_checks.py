@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from blueprint_compiler.blueprint import SLICING_FLAG, Route
 from blueprint_compiler.diagnostics import Severity, closest, listing
-from blueprint_compiler.fleet import Capacity, Cluster
+from blueprint_compiler.fleet import Capacity
 from blueprint_compiler.hardware import CUBE, SUB_SLICES, floor, labels
-from blueprint_compiler.kueue import Installation
 
 from .kueue_flavors import mismatch, pool_labels, users_flavors
-from .kueue_inventory import KUEUE_GROUP, Inventory, Item, inventory_of
+from .kueue_inventory import KUEUE_GROUP, Inventory, Item
 from .rule import Finding, rule
 
 if TYPE_CHECKING:
@@ -25,13 +24,12 @@ _STRATEGY = ("spec", "admissionChecksStrategy", "admissionChecks")
 
 
 @rule("admission-check-inactive", Severity.ERROR)
-def admission_check_inactive(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def admission_check_inactive(inventory: Inventory) -> Iterator[Finding]:
     """A queue has an admission check that no controller will answer, so the whole queue stays inactive.
 
     The slice check needs the slice controller, which dynamic slicing installs. The provisioning check needs a
     ProvisioningRequestConfig as its `parameters`.
     """
-    inventory = inventory_of(cluster, installations)
     attached = {name for offer in inventory.offers for name in offer.flavor.checks}
     for check in (item for item in inventory.sound if item.kind == "AdmissionCheck" and item.name in attached):
         if check.built_in:
@@ -46,25 +44,24 @@ def admission_check_inactive(cluster: Cluster, installations: Sequence[Installat
         elif not inventory.complete or any(item.kind == "Deployment" for item in inventory.users):
             continue  # anything may be installed
         elif controller == _SLICE:
-            flags = [each.module["kueue"][SLICING_FLAG] for each in installations]
-            if not cluster.dynamic_slicing and all(flag.value in (False, None) for flag in flags):
+            flags = [each.module["kueue"][SLICING_FLAG] for each in inventory.installations]
+            if not inventory.cluster.dynamic_slicing and all(flag.value in (False, None) for flag in flags):
                 advice = f"set {SLICING_FLAG}: true in vars, or take the check off the queue"
                 yield check.finding(_CONTROLLER, f"nothing installs the slice controller, {effect}", advice)
         elif controller != f"{KUEUE_GROUP}/multikueue" and (meant := closest(controller, (_SLICE, _PROVISIONING))):
-            if meant == _SLICE and cluster.dynamic_slicing and check.manifest.setting.route[0] == "kueue":
+            if meant == _SLICE and inventory.cluster.dynamic_slicing and check.manifest.setting.route[0] == "kueue":
                 continue  # `slicing-setup-doubtful` says that the configuration lacks the check
             message = f'no controller is named "{controller}", {effect}'
             yield check.finding(_CONTROLLER, message, f'did you mean "{meant}"?', severity=Severity.WARNING)
 
 
 @rule("admission-check-missing", Severity.WARNING)
-def admission_check_missing(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def admission_check_missing(inventory: Inventory) -> Iterator[Finding]:
     """A flavor's nodes work only through an admission check that its queue does not run on it.
 
     Without the slice check, jobs start on chips that are not wired together. Without the provisioning check, a pool
     with queued provisioning never gets nodes.
     """
-    inventory = inventory_of(cluster, installations)
     for offer in _judged(inventory):
         if offer.sliced and not offer.flavor.forms_slices and (check := _slice_check(inventory)):
             effect, name = "its jobs start on chips that form no slice", check.name
@@ -113,12 +110,12 @@ def _is_queued(offer: Offer) -> bool:
 
 
 @rule("admission-check-unscoped", Severity.WARNING)
-def admission_check_unscoped(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def admission_check_unscoped(inventory: Inventory) -> Iterator[Finding]:
     """An admission check also applies to a flavor that it is not for, whose jobs then hold quota and never start.
 
     Limit the slice check to the slicing flavor, and the provisioning check to the queued flavor, with `onFlavors`.
     """
-    offers = _judged(inventory_of(cluster, installations))
+    offers = _judged(inventory)
     reported = set()
     for offer in offers:
         for name, controller in offer.flavor.checks.items():
@@ -154,14 +151,13 @@ def _route_of_check(queue: Item, name: str) -> Route | None:
 
 
 @rule("slicing-topology-wrong", Severity.WARNING)
-def slicing_topology_wrong(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def slicing_topology_wrong(inventory: Inventory) -> Iterator[Finding]:
     """The flavor for dynamic slicing has no Topology, or one whose levels are not those of the nodes.
 
     Super-slices need the block, the 4x4x4 partition and the hostname, in that order. Sub-slices also need the 2x4x4,
     2x2x4, 2x2x2 and 2x2x1 partitions before the hostname; it is a note if the cluster could form them and those are
     missing. Before GKE 1.36.0-gke.3712000 nodes may lack those labels, and Kueue ignores a node that lacks any level.
     """
-    inventory = inventory_of(cluster, installations)
     for offer in users_flavors(inventory):
         if not offer.sliced or not _slice_check(inventory) or mismatch(offer):
             continue
@@ -198,12 +194,12 @@ def _levels_fault(topology: Item, levels: Sequence[str], inventory: Inventory) -
 
 
 @rule("slicing-queue-lacks-plain-flavor", Severity.NOTE)
-def slicing_queue_lacks_plain_flavor(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def slicing_queue_lacks_plain_flavor(inventory: Inventory) -> Iterator[Finding]:
     """Every flavor of a slicing queue has a topology, so Kueue also gives quota to TPU jobs that ask for no slice.
 
     Such a job holds its chips and never starts. With one plain flavor in the queue it stays pending instead.
     """
-    offers = _judged(inventory_of(cluster, installations))
+    offers = _judged(inventory)
     for offer in offers:
         own = [other for other in offers if other.queue is offer.queue]
         if offer is own[0] and offer.sliced and offer.flavor.forms_slices and all(o.flavor.levels for o in own):

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from blueprint_compiler.diagnostics import Label, Severity, did_you_mean, listing
-from blueprint_compiler.fleet import Cluster
 from blueprint_compiler.hardware import labels
-from blueprint_compiler.kueue import Installation
 
-from .kueue_inventory import Inventory, inventory_of
+from .kueue_inventory import Inventory
 from .rule import Finding, rule
 
 if TYPE_CHECKING:
@@ -39,13 +37,13 @@ def _is_used(offer: Offer) -> bool:
 
 
 @rule("flavor-matches-no-pool", Severity.WARNING)
-def flavor_matches_no_pool(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def flavor_matches_no_pool(inventory: Inventory) -> Iterator[Finding]:
     """No node of the cluster can have a flavor's labels, or the levels of its Topology, so its jobs never run.
 
     The accelerator label of TPU7x is `tpu7x`, and that of v6e is `tpu-v6e-slice`. With auto-provisioning only the
     accelerator is checked, which needs a pool or a limit.
     """
-    for offer in users_flavors(inventory_of(cluster, installations)):
+    for offer in users_flavors(inventory):
         if finding := mismatch(offer):
             yield finding
 
@@ -105,13 +103,13 @@ def _nearest_label(offer: Offer, key: str, value: str, candidates: Sequence[Node
 
 
 @rule("flavor-missing-toleration", Severity.WARNING)
-def flavor_missing_toleration(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def flavor_missing_toleration(inventory: Inventory) -> Iterator[Finding]:
     """A flavor with a topology does not tolerate a taint of the pools that it selects.
 
     Kueue places pods before GKE adds its own tolerations, so a job that has none waits for ever. GPU and TPU pools
     always have a taint.
     """
-    for offer in users_flavors(inventory_of(cluster, installations)):
+    for offer in users_flavors(inventory):
         nodes = [each for each in offer.nodes if each.pool.device in offer.devices] or offer.nodes
         taints = [offer.untolerated(each) for each in nodes]
         if offer.flavor.levels and taints and all(taints) and not mismatch(offer):
@@ -125,13 +123,13 @@ def flavor_missing_toleration(cluster: Cluster, installations: Sequence[Installa
 
 
 @rule("topology-without-nodes", Severity.WARNING)
-def topology_without_nodes(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def topology_without_nodes(inventory: Inventory) -> Iterator[Finding]:
     """A flavor has a topology, but its nodes are created only on demand.
 
     Topology-aware scheduling admits a job only onto nodes that exist, and nodes are created only for an admitted job.
     Queued provisioning is exempt: its admission check brings the nodes.
     """
-    for offer in users_flavors(inventory_of(cluster, installations)):
+    for offer in users_flavors(inventory):
         nodes = [each for each in offer.nodes if each.pool.device in offer.devices] or offer.nodes
         none_yet = all(each.group.present == 0 and each.pool.capacity != "queued" for each in nodes)
         if offer.flavor.levels and not offer.provisions and none_yet and not mismatch(offer):
@@ -144,13 +142,12 @@ def topology_without_nodes(cluster: Cluster, installations: Sequence[Installatio
 
 
 @rule("queue-groups-conflict", Severity.WARNING)
-def queue_groups_conflict(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_groups_conflict(inventory: Inventory) -> Iterator[Finding]:
     """The accelerator and `cpu` or `memory` are in different resource groups, whose flavors do not go together.
 
     A pod that requests both gets a flavor from each group. It then has both sets of labels and matches no node, or, if
     the accelerator's flavor has a topology, is never admitted.
     """
-    inventory = inventory_of(cluster, installations)
     offers = [offer for offer in inventory.advisable() if not offer.queue.built_in]
     reported = set()
     for chips in (offer for offer in offers if offer.devices):
@@ -186,12 +183,12 @@ def _conflict(chips: Offer, host: Offer) -> str | None:
 
 
 @rule("flavor-order-wrong", Severity.WARNING)
-def flavor_order_wrong(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def flavor_order_wrong(inventory: Inventory) -> Iterator[Finding]:
     """An accelerator flavor comes before the CPU flavor of its group, so jobs that need only CPUs are sent to it.
 
     Kueue takes the first flavor that fits. Accelerator jobs skip the CPU flavor, which has no chips.
     """
-    for offer in _cpu_flavors(inventory_of(cluster, installations)):
+    for offer in _cpu_flavors(inventory):
         earlier = offer.siblings[: offer.siblings.index(offer)]
         if first := next(filter(_captures_cpu_jobs, earlier), None):
             yield offer.queue.finding(
@@ -215,9 +212,8 @@ def _captures_cpu_jobs(offer: Offer) -> bool:
 
 
 @rule("cpu-quota-overflows", Severity.NOTE)
-def cpu_quota_overflows(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def cpu_quota_overflows(inventory: Inventory) -> Iterator[Finding]:
     """The CPU flavor has fewer cores than the CPU pools, so jobs beyond its quota spill into an accelerator flavor."""
-    inventory = inventory_of(cluster, installations)
     for offer in _cpu_flavors(inventory):
         pools = {n.pool for n in offer.nodes if not n.pool.device and not n.pool.taints and not n.pool.max_is_default}
         cores, quota = sum((pool.max_nodes or 0) * (pool.vcpus or 0) for pool in pools), offer.flavor.nominal["cpu"]
@@ -231,14 +227,13 @@ def cpu_quota_overflows(cluster: Cluster, installations: Sequence[Installation])
 
 
 @rule("flavor-pins-node-pool", Severity.NOTE)
-def flavor_pins_node_pool(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def flavor_pins_node_pool(inventory: Inventory) -> Iterator[Finding]:
     """A flavor selects one node pool by name, and so shuts out jobs that name another.
 
     Before Kueue 0.17.6 and 0.18.2 such a job matches no flavor of the group at all. It is a warning when the job is the
     Pathways head, which names its own pool.
     """
-    inventory = inventory_of(cluster, installations)
-    head = next((pool.id for pool in cluster.pools if pool.role == "pathways"), None)
+    head = next((pool.id for pool in inventory.cluster.pools if pool.role == "pathways"), None)
     for offer in users_flavors(inventory):
         pool = offer.flavor.labels.get(labels.NODE_POOL)
         if pool is None or mismatch(offer):
@@ -259,13 +254,13 @@ def flavor_pins_node_pool(cluster: Cluster, installations: Sequence[Installation
 
 
 @rule("flavors-overlap", Severity.WARNING)
-def flavors_overlap(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def flavors_overlap(inventory: Inventory) -> Iterator[Finding]:
     """Of two flavors for one accelerator, only the later has the label that tells their nodes apart.
 
     From Kueue 0.17.6 and 0.18.2 on, a job that selects that label is charged to the earlier flavor. Give both the same
     key, with different values. On an older Kueue this is a note.
     """
-    offers = [o for o in inventory_of(cluster, installations).advisable() if o.devices and not o.definition.built_in]
+    offers = [o for o in inventory.advisable() if o.devices and not o.definition.built_in]
     reported = set()
     for first, second in ((offer, twin) for offer in offers for twin in _later_twins(offer)):
         if first.name not in reported:

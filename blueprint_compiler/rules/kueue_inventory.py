@@ -265,16 +265,3 @@ class Inventory:
 
 def is_queued(job: Item) -> bool:
     return bool(job.get("metadata", "labels", f"{KUEUE_GROUP}/queue-name"))
-
-
-_latest: list[Inventory] = []
-
-
-def inventory_of(cluster: Cluster, installations: Sequence[Installation]) -> Inventory:
-    """The engine hands every rule the same `installations` for a cluster, so the rules can share one reading."""
-    for found in _latest:
-        if found.cluster is cluster and found.installations is installations:
-            return found
-    found = Inventory(cluster, installations)
-    _latest[:] = [found, *_latest[:7]]
-    return found

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from blueprint_compiler.blueprint import Route
 from blueprint_compiler.diagnostics import Severity, closest, did_you_mean, listing
-from blueprint_compiler.fleet import Cluster
 from blueprint_compiler.hardware import Version, floor
-from blueprint_compiler.kueue import Installation
 
-from .kueue_inventory import JOBSET_GROUP, KUEUE_GROUP, Inventory, Item, inventory_of, is_queued, respelt
+from .kueue_inventory import JOBSET_GROUP, KUEUE_GROUP, Inventory, Item, is_queued, respelt
 from .rule import Finding, rule
 
 _BETA_SINCE = {"Cohort": Version(0, 13), "Topology": Version(0, 14)}  # before which they were v1alpha1
@@ -19,14 +17,13 @@ _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 
 
 @rule("controller-not-installed", Severity.ERROR)
-def controller_not_installed(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def controller_not_installed(inventory: Inventory) -> Iterator[Finding]:
     """The blueprint applies Kueue objects or JobSets to a new cluster, but does not install their controller.
 
     The cluster does not know these kinds, so the apply fails. A job that only names a queue gets a warning: without
     Kueue the label has no effect.
     """
-    inventory = inventory_of(cluster, installations)
-    if cluster.dynamic_slicing:  # which has its own list of the components that it needs
+    if inventory.cluster.dynamic_slicing:  # which has its own list of the components that it needs
         return
     for component, group, name in (("kueue", KUEUE_GROUP, "Kueue"), ("jobset", JOBSET_GROUP, "JobSet")):
         needy = [item for item in inventory.users if item.group == group]
@@ -47,12 +44,11 @@ def controller_not_installed(cluster: Cluster, installations: Sequence[Installat
 
 
 @rule("api-version-not-served", Severity.ERROR)
-def api_version_not_served(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def api_version_not_served(inventory: Inventory) -> Iterator[Finding]:
     """An object has an `apiVersion` or a `kind` that the installed Kueue or JobSet does not have.
 
     Kueue serves `v1beta2` from 0.15 on. With a release that bpc does not know, this is a warning.
     """
-    inventory = inventory_of(cluster, installations)
     written = [item for item in inventory.users if not item.built_in]
     newer = [item for item in written if item.reading and item.version == "v1beta2"]
     if newer and inventory.kueue and inventory.release and inventory.release < floor("kueue_v1beta2", "kueue"):
@@ -111,14 +107,14 @@ def _not_a_jobset(item: Item) -> Iterator[Finding]:
 
 
 @rule("object-duplicate", Severity.ERROR)
-def object_duplicate(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def object_duplicate(inventory: Inventory) -> Iterator[Finding]:
     """Two objects of one cluster have the same kind, name and namespace, so Helm cannot install the second.
 
     The built-in Kueue configuration counts: it has `cluster-queue`, `user-queue` and five priority classes. Cluster
     Toolkit's module merges ClusterQueues of one name, and draws only a warning for other kinds.
     """
     clashes: set[object] = set()
-    for item, original in inventory_of(cluster, installations).repeats:
+    for item, original in inventory.repeats:
         ours = item.manifest.setting.module.spec.built_in
         merged = not ours and item.kind == "ClusterQueue" and item.manifest is original.manifest
         clash = item if item.manifest is original.manifest else (id(item.manifest), id(original.manifest))
@@ -138,14 +134,13 @@ def object_duplicate(cluster: Cluster, installations: Sequence[Installation]) ->
 
 
 @rule("kueue-unknown-field", Severity.WARNING)
-def kueue_unknown_field(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def kueue_unknown_field(inventory: Inventory) -> Iterator[Finding]:
     """A Kueue object has a field that its API version lacks, which the cluster drops without a word.
 
     On a `v1beta2` ClusterQueue that includes `cohort`, now `cohortName`, and `admissionChecks`, now under
     `admissionChecksStrategy`. It is an error when the object cannot work without the field that was meant, and
     a note when a release of Kueue that bpc does not know may have added it.
     """
-    inventory = inventory_of(cluster, installations)
     for item in inventory.users:
         for stray in item.reading.strays if item.reading else ():
             key, span = stray.route[-1], item.written.key_span(*stray.route)
@@ -161,33 +156,33 @@ def kueue_unknown_field(cluster: Cluster, installations: Sequence[Installation])
 
 
 @rule("queue-group-invalid", Severity.ERROR)
-def queue_group_invalid(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_group_invalid(inventory: Inventory) -> Iterator[Finding]:
     """Kueue refuses a queue's `resourceGroups`.
 
     Each flavor must list exactly the `coveredResources`, in the same order. A resource or a flavor may appear once in a
     queue. A quota is a Kubernetes quantity (`10G` or `10Gi`, not `10GB`) and not negative. A borrowing or lending limit
     needs a cohort, and a queue cannot lend more than it has.
     """
-    yield from _refusals(inventory_of(cluster, installations), "groups")
+    yield from _refusals(inventory, "groups")
 
 
 @rule("topology-invalid", Severity.ERROR)
-def topology_invalid(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def topology_invalid(inventory: Inventory) -> Iterator[Finding]:
     """Kueue refuses a Topology, or a flavor that has a topology but no node label.
 
     A Topology has 1 to 16 different levels, and `kubernetes.io/hostname` can only be the last.
     """
-    yield from _refusals(inventory_of(cluster, installations), "topology")
+    yield from _refusals(inventory, "topology")
 
 
 @rule("kueue-object-invalid", Severity.ERROR)
-def kueue_object_invalid(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def kueue_object_invalid(inventory: Inventory) -> Iterator[Finding]:
     """The API server or Kueue refuses a value in a Kueue object.
 
     This covers types (a label's `true` needs quotes), names, words such as `NoSchedule`, required fields, the lengths
     of lists, and fields that depend on each other.
     """
-    yield from _refusals(inventory_of(cluster, installations), "other")
+    yield from _refusals(inventory, "other")
 
 
 def _refusals(inventory: Inventory, subject: str) -> Iterator[Finding]:
@@ -211,13 +206,12 @@ def _subject(item: Item, route: Route) -> str:
 
 
 @rule("kueue-dangling-reference", Severity.ERROR)
-def kueue_dangling_reference(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def kueue_dangling_reference(inventory: Inventory) -> Iterator[Finding]:
     """A Kueue object names another that the blueprint does not define, on a cluster that the blueprint creates.
 
     The apply succeeds, and the queue never becomes active. An admission check's `onFlavors` must likewise name flavors
     of its own queue.
     """
-    inventory = inventory_of(cluster, installations)
     readable = [item for item in inventory.sound if item.reading and not item.built_in]
     undefined: dict[tuple[str, str], list[tuple[Item, Route]]] = {}
     for item in readable:
@@ -269,12 +263,12 @@ def _foreign_flavors(queue: Item, release: Version | None) -> Iterator[Finding]:
 
 
 @rule("queue-selects-no-namespace", Severity.ERROR)
-def queue_selects_no_namespace(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_selects_no_namespace(inventory: Inventory) -> Iterator[Finding]:
     """A ClusterQueue admits nothing from the namespace of a LocalQueue that points at it.
 
     An absent `namespaceSelector` selects no namespace; `namespaceSelector: {}` selects them all.
     """
-    yield from closed_queues(inventory_of(cluster, installations))
+    yield from closed_queues(inventory)
 
 
 def closed_queues(inventory: Inventory) -> Iterator[Finding]:
@@ -307,11 +301,10 @@ def _excludes(selector: object, namespace: str) -> bool:
 
 
 @rule("queue-missing", Severity.WARNING)
-def queue_missing(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_missing(inventory: Inventory) -> Iterator[Finding]:
     """A Kueue configuration of the user's own replaces the built-in one, but has no queue, so no job is admitted."""
-    inventory = inventory_of(cluster, installations)
-    own = next((each.configuration for each in installations if each.configuration_file), None)
-    if own and own.objects and inventory.kueue and inventory.all_named and not cluster.dynamic_slicing:
+    own = next((each.configuration for each in inventory.installations if each.configuration_file), None)
+    if own and own.objects and inventory.kueue and inventory.all_named and not inventory.cluster.dynamic_slicing:
         queues = [*inventory.of_kind("ClusterQueue"), *inventory.of_kind("LocalQueue")]
         if not queues and not inventory.obstacles:
             advice = "remove the path to get the built-in configuration, which `bpc kueue` prints as a start for yours"
@@ -319,9 +312,8 @@ def queue_missing(cluster: Cluster, installations: Sequence[Installation]) -> It
 
 
 @rule("queue-unreachable", Severity.NOTE)
-def queue_unreachable(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_unreachable(inventory: Inventory) -> Iterator[Finding]:
     """The blueprint has a ClusterQueue but no LocalQueue, so no job can be submitted until someone creates one."""
-    inventory = inventory_of(cluster, installations)
     if inventory.whole and inventory.offers and not inventory.of_kind("LocalQueue") and not inventory.obstacles:
         queue = inventory.offers[0].queue
         advice = f"add a LocalQueue with `clusterQueue: {queue.name}` in the namespace of the jobs"

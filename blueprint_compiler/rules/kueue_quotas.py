@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from blueprint_compiler.diagnostics import Severity, closest, count, listing
-from blueprint_compiler.fleet import Cluster, Setting
+from blueprint_compiler.fleet import Setting
 from blueprint_compiler.hardware import Topology
 from blueprint_compiler.hardware.labels import ACCELERATOR_LABEL, TPU_RESOURCE
-from blueprint_compiler.kueue import Installation
 from blueprint_compiler.kueue.flavors import UNBOUNDED
 from blueprint_compiler.kueue.quantity import GIB, parse_quantity
 
 from .controllers import PATHWAYS_HEAD
 from .kueue_flavors import mismatch, pool_labels
-from .kueue_inventory import Inventory, inventory_of
+from .kueue_inventory import Inventory
 from .rule import Finding, rule
 
 if TYPE_CHECKING:
@@ -26,13 +25,13 @@ _FEWEST_BYTES = 64 << 20  # a quota below this is a number that has lost its uni
 
 
 @rule("quota-below-one-slice", Severity.ERROR)
-def quota_below_one_slice(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def quota_below_one_slice(inventory: Inventory) -> Iterator[Finding]:
     """A queue with no cohort has fewer chips than one slice of a multi-host TPU pool, so no job can use the pool.
 
     Without dynamic slicing a job needs a whole slice. A flex-start pool's `node_count_static` is 0, and so is any quota
     that is multiplied from it.
     """
-    for offer in starved(inventory_of(cluster, installations)):
+    for offer in starved(inventory):
         slices = _fixed_slices(offer)
         shape, setting = min(slices, key=lambda each: each[0].chips)
         quota, whole = float(offer.flavor.nominal[TPU_RESOURCE]), sum(each.chips for each, _ in slices)
@@ -78,13 +77,12 @@ def _claims(offers: Sequence[Offer], device: str) -> list[Offer]:
 
 
 @rule("quota-differs-from-capacity", Severity.WARNING)
-def quota_differs_from_capacity(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def quota_differs_from_capacity(inventory: Inventory) -> Iterator[Finding]:
     """A flavor's accelerator quota, summed over queues, is not what its pools or auto-provisioning limits can supply.
 
     With too much, Kueue admits jobs that find no nodes. With too little, accelerators stand idle. Flavors that share
     nodes are counted together, and a quota of 999999 or more is taken to mean unlimited.
     """
-    inventory = inventory_of(cluster, installations)
     offers = list(inventory.advisable())
     if not offers or not inventory.whole or not inventory.pools_trusted:
         return
@@ -152,9 +150,9 @@ def _held_by_cohorts(inventory: Inventory, flavors: list[str], device: str) -> i
 
 
 @rule("quota-unit-doubtful", Severity.WARNING)
-def quota_unit_doubtful(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def quota_unit_doubtful(inventory: Inventory) -> Iterator[Finding]:
     """A memory or storage quota is a few bytes: a bare number counts bytes, and `m` means thousandths."""
-    for offer in inventory_of(cluster, installations).advisable():
+    for offer in inventory.advisable():
         for resource in ("memory", "ephemeral-storage"):
             if 0 < (amount := offer.flavor.nominal.get(resource, 0)) < _FEWEST_BYTES and offer.is_users(resource):
                 message = f'flavor "{offer.name}" has {float(amount):,.10g} bytes of {resource}, too few for any pod'
@@ -162,23 +160,22 @@ def quota_unit_doubtful(cluster: Cluster, installations: Sequence[Installation])
 
 
 @rule("queue-lacks-cpu-memory", Severity.WARNING)
-def queue_lacks_cpu_memory(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_lacks_cpu_memory(inventory: Inventory) -> Iterator[Finding]:
     """Pathways is on, and no ClusterQueue covers both `cpu` and `memory`.
 
     The Pathways head requests both, so Pathways jobs stay suspended while jobs that request only TPUs run. The same
     holds if the CPU flavors have less than the head's 12 CPUs and 48Gi.
     """
-    inventory = inventory_of(cluster, installations)
-    if cluster.pathways and (gap := _host_gap(inventory)):
+    if inventory.cluster.pathways and (gap := _host_gap(inventory)):
         offer, missing = gap
         own_file = offer.queue.manifest.setting.route[0] == "kueue"
         yield offer.queue.finding(
             (*offer.route[:3], "coveredResources"),
             f"Pathways is on, but {offer.queue.title} does not cover {missing}, so Pathways jobs will never start",
             "cover both in this group" + (", or remove config_path to get the built-in queue" if own_file else ""),
-            [cluster.pathways.label("turned on here")],
+            [inventory.cluster.pathways.label("turned on here")],
         )
-    elif cluster.pathways:
+    elif inventory.cluster.pathways:
         yield from _too_little_for_the_head(inventory)
 
 
@@ -216,18 +213,17 @@ def _judged_offers(inventory: Inventory) -> list[Offer]:
 
 
 @rule("queue-resource-uncovered", Severity.NOTE)
-def queue_resource_uncovered(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def queue_resource_uncovered(inventory: Inventory) -> Iterator[Finding]:
     """No ClusterQueue covers a resource that jobs commonly request, so a job that does stays pending for ever.
 
     It is a warning when the queues cover none of the cluster's accelerators, or a misspelling of one.
     """
-    inventory = inventory_of(cluster, installations)
     offers = _judged_offers(inventory)
     if all(offer.queue.built_in for offer in offers):
         return
     covered = {resource: offer for offer in reversed(offers) for resource in offer.flavor.nominal}
-    devices = {pool.device for pool in cluster.pools if pool.device}
-    devices |= {limit.device for limit in cluster.limits if limit.device}
+    devices = {pool.device for pool in inventory.cluster.pools if pool.device}
+    devices |= {limit.device for limit in inventory.cluster.limits if limit.device}
     absent = sorted(devices - covered.keys()) if not any(mismatch(offer) for offer in offers if offer.devices) else []
     for device in absent:
         typo = closest(device, covered.keys() - ACCELERATOR_LABEL.keys())
@@ -238,7 +234,7 @@ def queue_resource_uncovered(cluster: Cluster, installations: Sequence[Installat
             f'write {device} in place of "{typo}"' if typo else "cover it, and give a flavor quota for it",
             severity=Severity.WARNING if typo or devices.isdisjoint(covered) else None,
         )
-    if not absent and not cluster.pathways and (gap := _host_gap(inventory)):
+    if not absent and not inventory.cluster.pathways and (gap := _host_gap(inventory)):
         offer, missing = gap
         yield offer.queue.finding(
             (*offer.route[:3], "coveredResources"),
@@ -248,9 +244,8 @@ def queue_resource_uncovered(cluster: Cluster, installations: Sequence[Installat
 
 
 @rule("priority-cannot-preempt", Severity.NOTE)
-def priority_cannot_preempt(cluster: Cluster, installations: Sequence[Installation]) -> Iterator[Finding]:
+def priority_cannot_preempt(inventory: Inventory) -> Iterator[Finding]:
     """There are priority classes, but a queue sets no preemption, so an urgent job waits for running ones."""
-    inventory = inventory_of(cluster, installations)
     for queue in dict.fromkeys(offer.queue for offer in inventory.advisable()):
         classes = (item for kind in ("PriorityClass", "WorkloadPriorityClass") for item in inventory.of_kind(kind))
         names = {item.name for item in classes if item.manifest is queue.manifest or item.is_kueues}

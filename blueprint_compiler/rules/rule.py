@@ -50,6 +50,7 @@ def rule(id: str, severity: Severity, *, kinds: tuple[str, ...] = ()) -> Callabl
     | `fleet`        | the whole blueprint                    |                                     |
     | `module`       | each module, or each one of `kinds`    | `fleet`                             |
     | `cluster`      | each cluster                           | `fleet`, `installations`            |
+    | `inventory`    | the objects that go into each cluster  |                                     |
     | `pool`         | each pool, the cluster's own included  | `fleet`, `installations`, `cluster` |
     | `installation` | each kubectl-apply module              | `fleet`, `installations`, `cluster` |
 

@@ -60,6 +60,7 @@ def test_rules_ask_only_for_what_the_engine_gives():
         "fleet": set(),
         "module": {"fleet"},
         "cluster": {"fleet", "installations"},
+        "inventory": set(),
         "pool": {"fleet", "installations", "cluster"},
         "installation": {"fleet", "installations", "cluster"},
     }
