@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -107,7 +106,7 @@ def _errors(report: list[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 
 def _as_warning(diagnostic: Diagnostic) -> Diagnostic:
-    return replace(diagnostic, severity=Severity.WARNING) if diagnostic.severity is Severity.ERROR else diagnostic
+    return diagnostic._replace(severity=Severity.WARNING) if diagnostic.severity is Severity.ERROR else diagnostic
 
 
 def _confined(diagnostics: list[Diagnostic], path: Path, options: Options) -> list[Diagnostic]:
@@ -123,7 +122,7 @@ def _confined(diagnostics: list[Diagnostic], path: Path, options: Options) -> li
     def confine(diagnostic: Diagnostic) -> Diagnostic:
         span = diagnostic.at.span
         if not outside(span):
-            return replace(diagnostic, related=tuple(label for label in diagnostic.related if not outside(label.span)))
+            return diagnostic._replace(related=tuple(label for label in diagnostic.related if not outside(label.span)))
         message = "this file is outside the repository, so the details are withheld"
         at = span._replace(source=Source(span.source.name, "")).label()
         return Diagnostic(diagnostic.rule, diagnostic.severity, message, at, help="`bpc build` shows them")

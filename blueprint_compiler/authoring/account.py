@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from blueprint_compiler import hcl
 from blueprint_compiler.blueprint import PATHWAYS_FLAG, SLICING_FLAG
@@ -17,8 +17,7 @@ from .queues import QueueAccount, queue_account
 from .slices import Slices, slices_of
 
 
-@dataclass(frozen=True)
-class PoolAccount:
+class PoolAccount(NamedTuple):
     id: str
     role: str  # workload, system or pathways
     names: Sequence[str] | None
@@ -35,15 +34,13 @@ class PoolAccount:
     sliced: bool
 
 
-@dataclass(frozen=True)
-class LimitAccount:
+class LimitAccount(NamedTuple):
     resource: str
     unit: str
     maximum: int | None
 
 
-@dataclass(frozen=True)
-class ClusterAccount:
+class ClusterAccount(NamedTuple):
     id: str
     name: str | None
     created: bool
@@ -62,16 +59,14 @@ class ClusterAccount:
     kueue: Sequence[QueueAccount]
 
 
-@dataclass(frozen=True)
-class ModuleAccount:
+class ModuleAccount(NamedTuple):
     id: str
     group: str
     source: str
     reads: Sequence[str]  # the modules that it uses or refers to
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     blueprint: str
     deployment: str | None
     unknown_variables: Sequence[str]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from blueprint_compiler.fleet import Cluster, Fleet, Pool
 from blueprint_compiler.fleet.networks import UNUSABLE_ADDRESSES, Network, Range, pod_addresses
 
 
-@dataclass(frozen=True)
-class AddressRange:
+class AddressRange(NamedTuple):
     module: str
     name: str | None  # None: unknown, as below
     cidr: str | None

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from blueprint_compiler import hcl
 from blueprint_compiler.diagnostics import listing
@@ -16,8 +15,7 @@ from .document import Section, Table
 _WIDTH = 114
 
 
-@dataclass(frozen=True)
-class SettingHelp:
+class SettingHelp(NamedTuple):
     name: str
     type: str
     required: bool
@@ -26,14 +24,12 @@ class SettingHelp:
     description: str
 
 
-@dataclass(frozen=True)
-class OutputHelp:
+class OutputHelp(NamedTuple):
     name: str
     description: str
 
 
-@dataclass(frozen=True)
-class ModuleHelp:
+class ModuleHelp(NamedTuple):
     source: str
     settings: Sequence[SettingHelp]  # the required ones first
     outputs: Sequence[OutputHelp]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from blueprint_compiler.blueprint import Route
 from blueprint_compiler.kueue import Installation, KubeObject, QueuePlan
@@ -12,8 +12,7 @@ from blueprint_compiler.kueue.flavors import unbounded
 _WAITING = "depends on a variable that has no value yet"
 
 
-@dataclass(frozen=True)
-class QuotaAccount:
+class QuotaAccount(NamedTuple):
     queue: str
     flavor: str
     resource: str
@@ -22,8 +21,7 @@ class QuotaAccount:
     set_at: str | None = None  # FILE:LINE:COLUMN, unless bpc worked it out
 
 
-@dataclass(frozen=True)
-class QueueAccount:
+class QueueAccount(NamedTuple):
     module: str
     built_in: bool
     template: str | None  # None for the user's own configuration, and while the choice is unknown
@@ -70,9 +68,9 @@ def _planned_quotas(plan: QueuePlan, installation: Installation, blanks: bool) -
             account = QuotaAccount(queue, flavor.name, resource, quota.amount, quota.why)
             computed = resource != "ephemeral-storage" and (flavor.device or cluster.pathways)
             if quota.override:
-                yield replace(account, set_at=str(quota.override))
+                yield account._replace(set_at=str(quota.override))
             elif computed and (overridden or (hidden and quota.amount == ceilings[resource].amount)):
-                yield replace(account, amount=None, why=_WAITING)
+                yield account._replace(amount=None, why=_WAITING)
             else:
                 yield account
 

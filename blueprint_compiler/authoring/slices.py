@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from blueprint_compiler.fleet import Cluster, Pool
 from blueprint_compiler.hardware import (
@@ -20,8 +20,7 @@ from blueprint_compiler.hardware.topology import cube_shapes
 from blueprint_compiler.kueue import Installation
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     topology: str | None  # None: unknown, as below
     chips: int | None
     hosts: int | None
@@ -31,8 +30,7 @@ class Shape:
 _UNKNOWN = Shape(None, None, None, None)
 
 
-@dataclass(frozen=True)
-class Slices:
+class Slices(NamedTuple):
     accelerator: str | None
     formed: str  # fixed, dynamic or auto-provisioned
     pools: Sequence[str]

@@ -6,6 +6,7 @@ fastjsonschema answers yes or no. jsonschema, which is slow to import but finds 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
@@ -35,7 +36,7 @@ def checker_code(name: str) -> str:
     import fastjsonschema
 
     code: str = fastjsonschema.compile_to_code(schema(name), use_default=False, detailed_exceptions=False)
-    return code
+    return re.sub(r"(?m)^from fastjsonschema import (\w+), (\w+)$", r"\1 = \2 = ValueError", code)  # spares the import
 
 
 @cache

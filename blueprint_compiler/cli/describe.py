@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 
 from blueprint_compiler.authoring.account import account_of
@@ -68,7 +67,7 @@ def _blueprint(path: Path, arguments: argparse.Namespace) -> str:
             say(text.printable(f"For the values in {file}, add: -d {shlex.quote(str(file))}"))
     if arguments.format == "mermaid":
         return module_graph(account)
-    return _formatted(asdict(account), list(description(account)), arguments.format)
+    return _formatted(_data(account), list(description(account)), arguments.format)
 
 
 def _module(target: str, arguments: argparse.Namespace) -> str:
@@ -80,7 +79,7 @@ def _module(target: str, arguments: argparse.Namespace) -> str:
         advice = "name a blueprint's YAML file instead" if os.path.isdir(target) else failure.help
         raise InputError(text.printable(failure.message), help=advice) from failure
     sections = module_sections(module, tables=arguments.format == "markdown")
-    return _formatted(asdict(module), list(sections), arguments.format)
+    return _formatted(_data(module), list(sections), arguments.format)
 
 
 def _source(target: str, *, from_toolkit: bool) -> str:
@@ -93,3 +92,12 @@ def _source(target: str, *, from_toolkit: bool) -> str:
     if "/" in name:
         return target
     return next((source for source in builtin_sources() if source.endswith(f"/{name}")), f"modules/{name}")
+
+
+def _data(value: object) -> object:
+    """Named tuples as maps, at every depth."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _data(item) for key, item in value.items()}
+    return [_data(item) for item in value] if isinstance(value, list | tuple) else value

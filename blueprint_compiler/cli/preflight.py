@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 import math
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from blueprint_compiler.cloud.preflight.question import Given
@@ -107,7 +106,7 @@ def _inquire(compilation: Compilation, seconds: float, location: Given | None) -
 
 
 def _as_warning(finding: Diagnostic) -> Diagnostic:
-    return replace(finding, severity=Severity.WARNING) if finding.severity is Severity.ERROR else finding
+    return finding._replace(severity=Severity.WARNING) if finding.severity is Severity.ERROR else finding
 
 
 def _seconds(written: str) -> float:

@@ -25,7 +25,7 @@ def assemble(blueprint: Blueprint, report: list[Diagnostic]) -> Fleet:
         if module.kind not in CLUSTER_KINDS and "cluster_id" in module.given:
             members.setdefault(_cluster_of(module), []).append(module)
     clusters = tuple(_cluster(owner, tuple(held), blueprint) for owner, held in members.items())
-    return Fleet(blueprint, blueprint.catalog, modules, clusters)
+    return Fleet(blueprint=blueprint, catalog=blueprint.catalog, modules=modules, clusters=clusters)
 
 
 def _cluster_of(module: Module) -> Module | str:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, dataclass_transform
 
 from blueprint_compiler.blueprint import Blueprint
 from blueprint_compiler.hardware import Catalog, Machine, Topology, VersionRange
@@ -32,8 +31,15 @@ class Taint(NamedTuple):
     effect: str  # in Kubernetes' spelling: NoSchedule
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Pool:
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Entity:
+    """Fields given by name, and compared by identity. Importing `dataclasses` would add a twentieth to a lint."""
+
+    def __init__(self, **fields: object) -> None:
+        vars(self).update(fields)
+
+
+class Pool(_Entity):
     """The identical node pools of one gke-node-pool module, or a pool that a cluster module makes itself."""
 
     id: str
@@ -84,8 +90,7 @@ class Limit(NamedTuple):
     setting: Setting
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Cluster:
+class Cluster(_Entity):
     id: str
     module: Module | None  # gke-cluster or pre-existing-gke-cluster; None if `cluster_id` comes from elsewhere
     created: bool  # the blueprint creates it, so its pools and objects are all that there will be
@@ -114,12 +119,15 @@ class Cluster:
         machines = all(pool.machine and pool.machine.recognised for pool in self.pools)
         return self.created and self.autoprovisioning is not None and machines and not foreign
 
+    def with_only(self, pool: Pool) -> Cluster:
+        fields: dict[str, Any] = {**vars(self), "pools": (pool,)}
+        return Cluster(**fields)
+
     def limit(self, resource: str) -> Limit | None:
         return next((limit for limit in self.limits if limit.resource == resource), None)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fleet:
+class Fleet(_Entity):
     blueprint: Blueprint
     catalog: Catalog
     modules: Mapping[str, Module]  # by id, in file order

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from blueprint_compiler.blueprint import Entries, Items, Node, Route
@@ -80,7 +79,7 @@ def parse_manifest(
             faults.append(error("manifest-invalid", message, document.span, help=advice))
     for fault in faults:
         related = tuple(locate(label.span).label(label.text) for label in fault.related)
-        report.append(replace(fault, at=locate(fault.at.span).label(fault.at.text), related=related, fix=None))
+        report.append(fault._replace(at=locate(fault.at.span).label(fault.at.text), related=related, fix=None))
     whole = documents is not None and not any(fault.severity == "error" for fault in faults)
     return Manifest(setting, text, tuple(objects)) if whole else Manifest(setting, None)
 

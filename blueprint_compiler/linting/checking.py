@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,7 +106,7 @@ def _check(target: Target, base: Options, configuration: Configuration) -> Repor
     comments = [comment for source in sources for comment in comments_in(source)]
     matters = bool(comments or configuration.ignores)
     thorough = matters and _all_known(compilation, options) and not any(map(policy.is_fatal, kept))
-    kept = [replace(each, fix=None) if each.fix and not can_make(each.fix, target.blueprint) else each for each in kept]
+    kept = [each._replace(fix=None) if each.fix and not can_make(each.fix, target.blueprint) else each for each in kept]
     return Report(target, kept, comments, policy.used, thorough)
 
 

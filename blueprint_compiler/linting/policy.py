@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from blueprint_compiler.blueprint import Options
@@ -46,10 +45,10 @@ class Policy:
             return diagnostic
         if self.is_fatal(diagnostic):
             remark = "this error cannot be suppressed or lowered, because nothing can be built past it"
-            return replace(diagnostic, help=f"{diagnostic.help}\n{remark}" if diagnostic.help else remark)
+            return diagnostic._replace(help=f"{diagnostic.help}\n{remark}" if diagnostic.help else remark)
         if severity is Severity.ERROR and self._options.validation_level != "ERROR":
             severity = Severity.WARNING
-        return replace(diagnostic, severity=severity) if severity else None
+        return diagnostic._replace(severity=severity) if severity else None
 
     def _suppressions(self, diagnostic: Diagnostic) -> list[Span]:
         spans = [label.span for label in (diagnostic.at, *diagnostic.related)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from blueprint_compiler.blueprint import Options
@@ -110,4 +109,4 @@ def _attributed(reports: Sequence[Report]) -> Iterator[Diagnostic]:
             named = {label.span.source.name for label in (found.at, *found.related)}
             unnamed = [file for file in files if file not in named] if len(files) < len(own) else []
             labels = (Source(file, "").start().label("with this deployment file") for file in unnamed)
-            yield replace(found, related=(*found.related, *labels)) if unnamed else found
+            yield found._replace(related=(*found.related, *labels)) if unnamed else found

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -136,7 +134,7 @@ def read_offers(inventory: Inventory) -> Iterator[Offer]:
     everywhere = [
         Nodes(pool, group)
         for pool in inventory.cluster.pools
-        for group in planned_hardware(replace(inventory.cluster, pools=(pool,)), pool.module.blueprint.catalog).groups
+        for group in planned_hardware(inventory.cluster.with_only(pool), pool.module.blueprint.catalog).groups
     ]
     sound = [item for item in inventory.sound if item.is_kueues]
     others = [item.stored for item in sound if item.kind in ("ResourceFlavor", "Topology", "AdmissionCheck")]
@@ -157,6 +155,8 @@ def misspelt_key(key: str) -> str | None:
     """The label of GKE's that this key is all but the same as."""
     if key in _GKE_KEYS:
         return None
+    from difflib import get_close_matches
+
     domain, _, name = key.rpartition("/")
     by_name = {known.rpartition("/")[2]: known for known in _GKE_KEYS if known.startswith(f"{domain}/")}
     return next((by_name[match] for match in get_close_matches(name, by_name, n=1, cutoff=0.93)), None)
