@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time bpc from a wheel install, as ratios to F: the time of `python -c "import yaml, jsonschema"`.
 
-Each figure is the median of whole processes. Every run is paired with a run of F, so that a machine whose speed
-drifts moves both.
+Each figure is the median of whole processes. Every run is divided by a run of F made just before it, so that a
+machine whose speed drifts moves both.
 """
 
 import argparse
@@ -36,11 +36,8 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Figure(NamedTuple):
     seconds: float
     floor: float
+    ratio: float
     megabytes: float
-
-    @property
-    def ratio(self) -> float:
-        return self.seconds / self.floor
 
 
 class Bench:
@@ -71,7 +68,7 @@ class Bench:
             floor, _ = self.once(self.python, "-c", "import yaml, jsonschema")
             before()
             seconds, megabytes = self.once(*command)
-            samples.append((seconds, floor, megabytes))
+            samples.append((seconds, floor, seconds / floor, megabytes))
         return Figure(*map(statistics.median, zip(*samples, strict=True)))
 
 
@@ -108,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("blueprint", nargs="?", type=Path, default=ROOT / "examples/combined.yaml")
     parser.add_argument("-d", "--deployment-file", type=Path)
-    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--runs", type=int, default=31)
     parser.add_argument("--uv", default=str(ROOT / ".bootstrap/bin/uv"))
     arguments = parser.parse_args()
     given = [arguments.blueprint.resolve()]
