@@ -4,6 +4,8 @@ UV := .bootstrap/bin/uv
 BIN := .venv/bin
 SHARED ?= ../shared
 READY := .venv/ready
+# Without bytecode, each of the many bpc processes in the tests would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: example test tools check docs bench corpus wheel clean
 
