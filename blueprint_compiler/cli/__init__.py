@@ -5,11 +5,13 @@ help. Only the command that runs is imported.
 """
 
 import argparse
+import atexit
 import gc
 import io
 import os
 import sys
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from blueprint_compiler.diagnostics import BpcError, EnvironmentFailure, UsageError, did_you_mean
@@ -65,10 +67,19 @@ def make_parser(configured: Collection[str] = COMMANDS) -> argparse.ArgumentPars
 def script() -> int:
     """`main`, for a process that ends with it. Most of what a run allocates lives as long as the run."""
     gc.set_threshold(100_000)
-    try:
-        return main()
-    finally:
-        gc.freeze()  # spares the interpreter a last collection
+    status: list[int] = []
+    atexit.register(_leave, status)  # first in, so it runs after every other handler
+    status.append(main())
+    return status[0]
+
+
+def _leave(status: list[int]) -> None:
+    """Spare a finished run the interpreter's freeing of every object, one by one."""
+    if status:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):  # `main` has reported it
+                stream.flush()
+        os._exit(status[0])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
