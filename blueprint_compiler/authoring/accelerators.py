@@ -1,7 +1,5 @@
 """From the name and the amount of an accelerator to machines and pools."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

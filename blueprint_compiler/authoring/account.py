@@ -1,7 +1,5 @@
 """What a blueprint will create, as plain records. None means unknown, unless a field says otherwise."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The address ranges that a blueprint creates, and how much of each its nodes take."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

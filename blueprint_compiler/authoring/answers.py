@@ -1,7 +1,5 @@
 """What `bpc init` is told, and the checks on the values that only the user knows."""
 
-from __future__ import annotations
-
 import re
 from ipaddress import IPv4Network
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Everything that a new blueprint says, worked out from the answers: capacity, ranges, sizes and versions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A report as headings, lines and tables, printed as plain text or as Markdown. Users' text stays text in both."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

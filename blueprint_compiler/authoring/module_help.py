@@ -1,7 +1,5 @@
 """What a module takes and gives, for `bpc describe MODULE`."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A cluster's Kueue quotas, and where each number came from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

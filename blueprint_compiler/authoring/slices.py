@@ -1,7 +1,5 @@
 """Which TPU slice shapes can form in a cluster, and how many of each at once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

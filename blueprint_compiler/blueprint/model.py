@@ -1,7 +1,5 @@
 """A blueprint as bpc holds it. Loading fills these in, and expansion completes them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple

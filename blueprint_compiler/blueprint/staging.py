@@ -1,7 +1,5 @@
 """`ghpc_stage`: files that travel with the deployment folder."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import posixpath

@@ -1,7 +1,5 @@
 """YAML text to nodes. It works from the parser's events, so that limits apply before anything large is built."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple

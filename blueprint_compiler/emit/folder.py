@@ -1,7 +1,5 @@
 """Decides what a build may change in a deployment folder. State and the user's own files are never among it."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

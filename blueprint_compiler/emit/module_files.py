@@ -1,7 +1,5 @@
 """Where each module's code goes in a deployment folder, with the modules that it calls."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import posixpath

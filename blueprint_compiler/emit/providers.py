@@ -1,7 +1,5 @@
 """The providers of a root module. It configures `helm` and `kubernetes` for each cluster that its modules reach."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from blueprint_compiler import hcl

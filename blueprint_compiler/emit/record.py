@@ -1,7 +1,5 @@
 """`.bpc/manifest.json`: the format version of a deployment folder, its groups, and the files that bpc owns."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

@@ -1,7 +1,5 @@
 """A group as a Terraform root module, in a form that either printer can print."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from blueprint_compiler import hcl

@@ -1,7 +1,5 @@
 """The VPC networks that a blueprint creates, from the settings of the network modules: bpc's or Toolkit's."""
 
-from __future__ import annotations
-
 import re
 from ipaddress import IPv4Network
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Node pools, from the settings of gke-node-pool and gke-cluster modules: bpc's or Toolkit's."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

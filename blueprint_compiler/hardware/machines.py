@@ -1,7 +1,5 @@
 """What a machine type is: from the table, from the user's `machine_facts`, or estimated from its name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple

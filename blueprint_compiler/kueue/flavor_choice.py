@@ -1,7 +1,5 @@
 """Kueue's choice of flavors for the pod sets of one job, in a queue that is otherwise empty."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple

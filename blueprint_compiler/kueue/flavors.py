@@ -4,8 +4,6 @@ Kueue gives a pod set the first flavor that fits, so the order matters: the CPU 
 would be sent to TPU hosts, and each accelerator's flavors run from the capacity that is paid for to the least sure.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What each kubectl-apply module will put into its cluster."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Kubernetes objects parsed from rendered text, each part of which can be traced to the line that made it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

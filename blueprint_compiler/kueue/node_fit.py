@@ -1,7 +1,5 @@
 """Which nodes can take a set of pods, and whether there are enough of them."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """The nodes that a cluster can have, as far as scheduling is concerned."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple

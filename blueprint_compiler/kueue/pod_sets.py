@@ -1,7 +1,5 @@
 """A JobSet or Job as Kueue sees it: a queue, and sets of identical pods."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The way from a job's queue label to the flavors that it may get, read from plain Kueue objects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """All that decides a job's fate in a cluster: its queues, its nodes and its Kueue."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What would become of a job in an empty cluster."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import NamedTuple
 

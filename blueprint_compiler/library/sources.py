@@ -1,7 +1,5 @@
 """From a module's `source` to its code."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from enum import StrEnum

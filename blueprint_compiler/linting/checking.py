@@ -1,7 +1,5 @@
 """Checks targets: a few in this process, and many on every core."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence

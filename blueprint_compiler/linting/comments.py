@@ -1,7 +1,5 @@
 """`# bpc: ignore[rule]` comments, in blueprints, deployment files and templates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """From the paths on a command line to the blueprints to check, each with its deployment files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """IP ranges."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from ipaddress import IPv4Network
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What each rule id means, and examples of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """Compares a Kueue object with the fields of its kind, and works out what its author meant by those that it lacks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """How many accelerators a cluster can give to some flavors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

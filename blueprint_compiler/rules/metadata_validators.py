@@ -1,7 +1,5 @@
 """The seven kinds of `validators` in a module's metadata.yaml. One that is malformed or unknown is passed over."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 

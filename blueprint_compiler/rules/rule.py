@@ -1,7 +1,5 @@
 """What a rule is: a plain generator of findings, whose docstring is its documentation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 

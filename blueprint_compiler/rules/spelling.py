@@ -1,7 +1,5 @@
 """Values that Google Cloud or Kubernetes would refuse."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
