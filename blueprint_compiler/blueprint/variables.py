@@ -27,7 +27,7 @@ class Variables:
         self.nodes: dict[str, Node] = {}
         self.keys: dict[str, Span] = {}  # the variables that the user wrote
         self.values: dict[str, hcl.Value] = {}
-        self.read: set[str] = set()  # the variables that some written expression names
+        self.read: set[str] = set()  # the variables that a written expression names, or that a module takes by name
         self.staging = staging
         self._untrusted = untrusted
         self._trial = self.scope(hcl.UNKNOWN)

@@ -185,5 +185,6 @@ class Wiring:
                 module.settings[name] = call("merge", [variable, own], own.span)
             elif own is None or name == "labels":
                 module.settings[name] = variable
+                variables.read.add(name)  # a later stage may rewrite the setting
         if (name := interface.metadata.inject_module_id or "") in interface.inputs:
             module.settings.setdefault(name, Scalar(module.id, module.span, module.id))

@@ -85,6 +85,13 @@ def test_autoscaling_can_come_from_a_variable(tmp_path):
     assert (compilation.diagnostics, compilation.fleet.clusters[0].limit("nvidia-l4").maximum) == ([], 8)
 
 
+@pytest.mark.parametrize("enabled", [True, False])
+def test_autoscaling_given_by_name_counts_as_used(tmp_path, enabled):
+    block = {"enabled": enabled, "resource_limits": [{"resource_type": "nvidia-l4", "maximum": 8}]}
+    compilation = expanded(ironwood(tmp_path, lambda blueprint, _: blueprint["vars"].update(cluster_autoscaling=block)))
+    assert (compilation.diagnostics, compilation.fleet.clusters[0].autoprovisioning) == ([], enabled)
+
+
 def test_disabled_autoscaling_is_off(tmp_path):
     compilation = with_autoscaling(
         tmp_path, {"enabled": False, "resource_limits": [{"resource_type": "cpu", "maximum": 1}]}
