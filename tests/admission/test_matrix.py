@@ -170,7 +170,7 @@ def unfenced_cpu_over_quota(queue):
 
 @row("pathways")
 def unfenced_cpu_over_quota_spills_onto_tpu_hosts(queue):
-    """A known limit (docs/testing.md): Kueue cannot keep a flavor for only the pods that ask for its chips."""
+    """A known limit (docs/kueue.md): Kueue cannot keep a flavor for only the pods that ask for its chips."""
     verdict = queue.cluster.run(jobset("job", cpu_job(pods=20, cores=26)))
     assert (verdict.state, verdict.placements["cpu"].pools) == (State.ADMITTED, TPU_POOLS)
 
