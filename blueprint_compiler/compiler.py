@@ -71,7 +71,7 @@ def _compile(path: Path, options: Options, report: list[Diagnostic]) -> Compilat
     installations = plan_installations(fleet, report)
     found = [] if options.validation_level == "IGNORE" else rules.check(fleet, installations, report)
     if options.validation_level == "WARNING":
-        found = [_as_warning(diagnostic) for diagnostic in found]
+        found = [diagnostic.as_warning() for diagnostic in found]
     report, found = _confined(report, path, options), _confined(found, path, options)
     return Compilation(path, in_order([*report, *found]), fleet, installations, _errors(report))
 
@@ -103,10 +103,6 @@ def _within_limits(
 
 def _errors(report: list[Diagnostic]) -> tuple[Diagnostic, ...]:
     return tuple(diagnostic for diagnostic in report if diagnostic.severity is Severity.ERROR)
-
-
-def _as_warning(diagnostic: Diagnostic) -> Diagnostic:
-    return diagnostic._replace(severity=Severity.WARNING) if diagnostic.severity is Severity.ERROR else diagnostic
 
 
 def _confined(diagnostics: list[Diagnostic], path: Path, options: Options) -> list[Diagnostic]:

@@ -16,7 +16,6 @@ from blueprint_compiler.diagnostics import (
     Diagnostic,
     EnvironmentFailure,
     InputError,
-    Severity,
     Source,
     has_errors,
     in_order,
@@ -101,12 +100,12 @@ def _inquire(compilation: Compilation, seconds: float, location: Given | None) -
     from blueprint_compiler.cloud.preflight.inquiry import inquire  # a second to import, so after the credentials
 
     inquiry = inquire(fleet, Google(session, seconds), location)
-    found = inquiry.diagnostics if options.validation_level == "ERROR" else list(map(_as_warning, inquiry.diagnostics))
+    found = (
+        inquiry.diagnostics
+        if options.validation_level == "ERROR"
+        else list(map(Diagnostic.as_warning, inquiry.diagnostics))
+    )
     return inquiry._replace(diagnostics=with_policy(compilation._replace(diagnostics=found), options).diagnostics)
-
-
-def _as_warning(finding: Diagnostic) -> Diagnostic:
-    return finding._replace(severity=Severity.WARNING) if finding.severity is Severity.ERROR else finding
 
 
 def _seconds(written: str) -> float:

@@ -93,6 +93,10 @@ class Diagnostic(NamedTuple):
     help: str | None = None
     fix: Edit | None = None
 
+    def as_warning(self) -> Diagnostic:
+        """An error lowered to a warning. A note stays a note."""
+        return self._replace(severity=Severity.WARNING) if self.severity is Severity.ERROR else self
+
 
 class _Maker(NamedTuple):
     severity: Severity
