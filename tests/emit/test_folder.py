@@ -111,7 +111,9 @@ def test_a_group_with_remote_state_cannot_leave_unnoticed(build, tmp_path):
     path = probes(tmp_path, TWO_GROUPS)
     assert build(path, "--backend-config", "bucket=state").status == 0
     path.write_text(path.read_text().replace("group: two", "group: second"))
-    assert 'the group "two" has left' in build(path, "--backend-config", "bucket=state").err
+    refused = build(path, "--backend-config", "bucket=state")
+    assert refused.status == 1
+    assert 'the group "two" has left' in refused.err
 
 
 def test_state_is_never_adopted_by_accident(build, tmp_path):
