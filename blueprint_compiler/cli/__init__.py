@@ -29,12 +29,18 @@ COMMANDS = {
     "expand": "print a blueprint with variables, `use` and flags worked in",
     "kueue": "print the Kueue objects of a blueprint",
     "preflight": "check a blueprint against Google Cloud",
+    "adopt": "move a deployment that gcluster made onto bpc's modules",
+    "plan": "say what applying a built deployment would do, and what was changed by hand",
     "deploy": "apply a built deployment, group by group",
+    "output": "print a deployment's outputs",
+    "credentials": "give kubectl and `bpc job` a context for a deployment's cluster",
+    "status": "show a cluster's chips, jobs and controllers on one screen",
     "destroy": "destroy a deployment, group by group",
     "job": "submit, watch and check workloads",
     "doctor": "find out why a TPU slice has not formed",
     "explain": "say what a rule checks and why",
     "schema": "print the JSON Schema for editors",
+    "lsp": "run the language server, for findings as you type",
     "completion": "print a shell completion script",
 }
 ALIASES = {"create": "build"}
