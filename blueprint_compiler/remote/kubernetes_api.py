@@ -1,13 +1,9 @@
-"""Requests to a Kubernetes API server, on plain dictionaries.
-
-The official client supplies the address and the credentials. Its typed models are bypassed: they know none of
-Kueue's kinds, and take seconds to build for a few thousand nodes.
-"""
+"""Requests to a Kubernetes API server, on plain dictionaries."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
@@ -18,7 +14,7 @@ from blueprint_compiler.diagnostics import EnvironmentFailure
 from blueprint_compiler.kube.names import JOBSET_GROUP
 from blueprint_compiler.version import __version__
 
-from .routes import open_pool
+from .routes import Route, open_pool
 
 Object = dict[str, Any]
 
@@ -67,13 +63,13 @@ class ApiRefusal(EnvironmentFailure):
 
 class KubernetesApi:
     def __init__(
-        self, configuration: Any, proxy_url: str | None = None, headers: Sequence[tuple[str, str]] = ()
+        self, route: Route, authorization: Callable[[], str | None], headers: Sequence[tuple[str, str]] = ()
     ) -> None:
-        """`configuration` is a `kubernetes.client.Configuration`. `headers` go with every request."""
-        self._configuration = configuration
+        """`authorization` gives that header anew for each request. `headers` go with every request."""
+        self._authorization = authorization
         self._headers = headers
-        self._pool = open_pool(configuration, proxy_url)
-        self.address: str = configuration.host
+        self._pool = open_pool(route)
+        self.address = route.address
 
     def preferred_version(self, group: str) -> str | None:
         """For example `kueue.x-k8s.io/v1beta2`; None if the group is not installed."""
@@ -149,9 +145,8 @@ class KubernetesApi:
     ) -> Iterator[Any]:
         headers = urllib3.HTTPHeaderDict(self._headers)
         headers.update({"Content-Type": "application/json", "User-Agent": f"bpc/{__version__}"})
-        headers.update(
-            {each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]}
-        )
+        if authorization := self._authorization():
+            headers["Authorization"] = authorization
         given = urlencode({key: value for key, value in query.items() if value is not None})
         try:
             reply = self._pool.request(

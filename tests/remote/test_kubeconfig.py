@@ -12,7 +12,8 @@ from urllib.parse import parse_qs
 import pytest
 import trustme
 
-from blueprint_compiler.diagnostics import EnvironmentFailure
+from blueprint_compiler.diagnostics import EnvironmentFailure, UsageError
+from blueprint_compiler.remote import kubeconfig
 from blueprint_compiler.remote.cluster_access import connect
 from blueprint_compiler.remote.kubernetes_api import NODES
 
@@ -250,14 +251,61 @@ def test_a_list_of_files_is_merged_and_each_path_is_relative_to_its_own_file(fol
         "users": [{"name": "me", "user": {"tokenFile": "token"}}],
     }
     second = {
+        "current-context": "b",
         "clusters": [{"name": "c", "cluster": cluster}],
         "contexts": [{"name": name, "context": {"cluster": "c"}} for name in "ab"],
         "users": [{"name": "me", "user": {"token": "shadowed"}}],
     }
     (folder / "home").mkdir()
+    (folder / "empty").touch()
     (folder / "first").write_text(json.dumps(first))
     (folder / "home/second").write_text(json.dumps(second))
-    monkeypatch.setenv("KUBECONFIG", f"{folder}/absent::{folder}/first:~/second")
+    monkeypatch.setenv("KUBECONFIG", f"{folder}/absent::{folder}/empty:{folder}/first:~/second")
     connection = connect()
     assert (connection.namespace, seen(connection)["authorization"]) == ("ours", "Bearer from-file")
     assert seen(connect(context="b"))["authorization"] is None
+
+
+def test_an_old_gcloud_entry_without_a_command_uses_googles_credentials(reach, monkeypatch):
+    monkeypatch.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "mine")
+    assert seen(reach({"auth-provider": {"name": "gcp"}}))["authorization"] == "Bearer mine"
+
+
+def test_a_token_file_that_is_replaced_is_read_again(reach, folder):
+    connection = reach({"tokenFile": "token"})
+    (folder / "token").write_text("newer\n")
+    assert seen(connection)["authorization"] == "Bearer newer"
+
+
+def test_a_pod_without_a_kubeconfig_reaches_its_own_cluster(folder, port, monkeypatch):
+    (folder / "namespace").write_text("ours")
+    monkeypatch.setattr(kubeconfig, "SERVICE_ACCOUNT", folder)
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(port))
+    with pytest.raises(EnvironmentFailure, match="found no cluster"):  # KUBECONFIG names a file that is missing
+        connect()
+    monkeypatch.delenv("KUBECONFIG")
+    connection = connect()
+    assert (connection.namespace, seen(connection)["authorization"]) == ("ours", "Bearer from-file")
+    with pytest.raises(UsageError, match="no single context"):
+        connect(cluster="another")
+
+
+@pytest.mark.parametrize(
+    ("user", "cluster", "words"),
+    [
+        ({}, {"server": None}, 'cluster "a" has no server'),
+        ({}, {"server": 7}, "not shaped like one"),
+        ({}, {"certificate-authority": "absent"}, "cannot read .*absent: No such file"),
+        ({}, {"certificate-authority": "token"}, "is not PEM"),
+        ({}, {"certificate-authority-data": "a"}, "certificate-authority-data is not base64"),
+        ({"client-certificate": "my.crt"}, None, "is not PEM"),
+        ({"tokenFile": "absent"}, None, "cannot read the token file"),
+        ({"token": "a\nb"}, None, "holds a line break"),
+        ({"exec": {"command": "true"}}, None, "needs a command and an apiVersion"),
+        ({"auth-provider": {"name": "oidc", "config": {"id-token": jwt(1)}}}, None, "did not renew it"),
+    ],
+)
+def test_a_faulty_entry_is_explained(reach, user, cluster, words):
+    with pytest.raises(EnvironmentFailure, match=words):
+        reach(user, cluster)
