@@ -11,6 +11,7 @@ from . import overrides, schema
 from .formulas import recognise
 from .model import Backend, Blueprint, Group, ModuleSpec, Options, OutputSpec, Provider, Validator
 from .nodes import Broken, Entries, Node, Route, Scalar, entries_of, is_null, items_of
+from .pins import lay_pins
 from .scalars import OLD_BOOLEANS
 from .staging import Staging
 from .variables import Variables
@@ -50,6 +51,8 @@ def load(path: Path, options: Options, files: Files, report: list[Diagnostic]) -
     for index, node in enumerate(items_of(top.get("deployment_groups"))):
         damaged = {route[3] for route in faults if route[:3] == ("deployment_groups", index, "modules")}
         _add_group(blueprint, entries_of(node), damaged, report)
+    for layer in layers:
+        lay_pins(blueprint, entries_of(layer).get("pins"), report)
     return blueprint
 
 

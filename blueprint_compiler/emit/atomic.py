@@ -77,7 +77,8 @@ def _check_writable(folder: Path, names: list[str]) -> None:
 
 def _write(path: Path, file: File) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if file.executable else 0o666), "wb") as stream:
+    mode = 0o600 if file.private else 0o777 if file.executable else 0o666
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
         stream.write(file.content)
 
 

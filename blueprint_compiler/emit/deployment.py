@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
+from collections.abc import Mapping
 from pathlib import Path
 
 from blueprint_compiler.blueprint.export import expanded_yaml
@@ -52,7 +53,15 @@ class Deployment:
             if file.executable:
                 os.chmod(folder / name, 0o755)
 
-    def write(self, parent: Path, *, emit: str = "cdktf", force: bool = False, adopt: bool = False) -> Written:
+    def write(
+        self,
+        parent: Path,
+        *,
+        emit: str = "cdktf",
+        force: bool = False,
+        adopt: bool = False,
+        also: Mapping[str, File] = {},
+    ) -> Written:
         """Write or update `parent/<deployment name>`. `adopt` allows taking over a folder that gcluster made."""
         folder = parent / self.name
         printed = {stack.name: print_hcl(stack) for stack in self.stacks}
@@ -68,7 +77,7 @@ class Deployment:
         files[EXPANDED] = File(expanded_yaml(self._fleet.blueprint).encode())
         modules = "toolkit" if self._fleet.blueprint.uses_toolkit else "built-in"
         record = Record(modules, groups, {name: digest(files[name].content) for name in sorted(files)})
-        return write_folder(folder, record, files, force=force, adopt=adopt)
+        return write_folder(folder, record, files, force=force, adopt=adopt, also=also)
 
     def _synthesized(self, folder: Path, groups: tuple[GroupRecord, ...]) -> dict[str, str]:
         """Starting Node takes longer than all the rest of a build, so a stack that has not changed is kept."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,10 @@ class Written(NamedTuple):
     saved: list[str]  # files that were not as bpc left them, and now have a copy under REPLACED
 
 
-def write_folder(folder: Path, record: Record, files: dict[str, File], *, force: bool, adopt: bool) -> Written:
+def write_folder(
+    folder: Path, record: Record, files: dict[str, File], *, force: bool, adopt: bool, also: Mapping[str, File] = {}
+) -> Written:
+    """`also` are files to write in the same step, which bpc does not own afterwards."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} exists and is not a folder", help="choose another place with -o")
     real = Path(os.path.realpath(folder))
@@ -36,7 +39,7 @@ def write_folder(folder: Path, record: Record, files: dict[str, File], *, force:
         if from_gcluster:
             owned = dict.fromkeys(_gcluster_files(folder, record), "")
         _check_paths(folder, [*files, *owned, MANIFEST, f"{REPLACED}/file"])
-        discard_leftovers(real, {*files, *owned})
+        discard_leftovers(real, {*files, *owned, *also})
 
         current = {name: read_file(folder / name) for name in {*files, *owned} if (folder / name).is_file()}
         changes = {name: file for name, file in files.items() if current.get(name) != file}
@@ -57,6 +60,7 @@ def write_folder(folder: Path, record: Record, files: dict[str, File], *, force:
         changes |= {f"{REPLACED}/{name}.{digest(current[name].content)[:8]}": current[name] for name in foreign}
         if not earlier and not os.path.lexists(folder / ".gitignore"):
             changes[".gitignore"] = File(_GITIGNORE)
+        changes |= {name: file for name, file in also.items() if not _holds(folder / name, file)}
         changed = bool(changes or obsolete) or earlier != record
         if changed:
             _check_paths(folder, list(changes))
@@ -66,13 +70,17 @@ def write_folder(folder: Path, record: Record, files: dict[str, File], *, force:
     return Written(folder, changed, foreign)
 
 
+def _holds(path: Path, file: File) -> bool:
+    return path.is_file() and path.read_bytes() == file.content and not (file.private and path.stat().st_mode & 0o077)
+
+
 def _check_lineage(folder: Path, earlier: Record | None, record: Record, *, allowed: bool) -> bool:
     """Whether this build takes over from gcluster. No flag lets one set of modules have the other's state."""
     of_toolkit = (folder / ".ghpc").exists() or (earlier is not None and earlier.modules == "toolkit")
     if record.modules == "built-in" and of_toolkit:
         raise InputError(
             f"{folder} was made for Cluster Toolkit's modules; applying bpc's to its state would destroy the cluster",
-            help="keep Toolkit's modules with --modules-dir, or build a new deployment under another name",
+            help="keep Toolkit's modules with --modules-dir, or move to another folder with `bpc adopt`",
         )
     if earlier and earlier.modules != record.modules:
         raise InputError(

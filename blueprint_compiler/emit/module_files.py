@@ -26,6 +26,7 @@ _NEVER_COPIED = (".git", ".terraform", "__pycache__")
 class File(NamedTuple):
     content: bytes
     executable: bool = False
+    private: bool = False  # for its owner's eyes alone
 
 
 def uses_beta(module: Module) -> bool:

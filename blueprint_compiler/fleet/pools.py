@@ -54,7 +54,7 @@ def workload_pool(module: Module, cluster: Module | None, catalog: Catalog) -> P
         node_labels[labels.FLEX_START] = "true"
     if reserved := reservation["name"].text:
         node_labels[labels.RESERVATION_NAME] = ReservationPath.parse(reserved).name.partition("/")[0]
-    if capacity and module.spec.built_in:
+    if capacity and module.spec.built_in and module["capacity_label"].flag:
         node_labels[labels.CAPACITY] = str(capacity)
 
     return Pool(

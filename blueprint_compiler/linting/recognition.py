@@ -38,7 +38,7 @@ def is_blueprint(path: Path) -> bool:
 
 def is_deployment_file(path: Path) -> bool:
     keys = _top_level_keys(rough_text(path))
-    return bool(keys) and keys <= {"vars", "terraform_backend_defaults"}
+    return bool(keys) and keys <= {"vars", "pins", "terraform_backend_defaults"}
 
 
 def is_unreadable_yaml(path: Path) -> bool:

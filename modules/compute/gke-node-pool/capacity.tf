@@ -28,10 +28,10 @@ locals {
   zone_count = max(try(length(var.zones), 1), 1)
 
   # A multi-host slice scales from nothing to exactly its hosts, so the default maximum cannot apply to it.
-  sized_by_slice = local.multi_host && var.autoscaling_total_max_nodes == 1000
+  sized_by_slice = local.multi_host && !var.autoscaling_by_totals && var.autoscaling_total_max_nodes == 1000
 
   # GKE takes both limits for each zone, or both as totals. For a multi-host slice it reads only those for each zone.
-  limits_per_zone = local.multi_host || var.autoscaling_min_node_count != null || var.autoscaling_max_node_count != null
+  limits_per_zone = (local.multi_host && !var.autoscaling_by_totals) || var.autoscaling_min_node_count != null || var.autoscaling_max_node_count != null
   limit_divisor   = local.limits_per_zone ? local.zone_count : 1
 
   min_nodes = coalesce(var.autoscaling_min_node_count, ceil(var.autoscaling_total_min_nodes / local.limit_divisor))

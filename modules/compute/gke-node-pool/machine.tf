@@ -63,5 +63,5 @@ locals {
   multi_host   = local.slice_hosts > 1
 
   # One host is a whole slice: it needs no placement, and GKE can refuse a topology for it.
-  has_placement = local.slice_hosts != 1 && (local.multi_host || var.placement_policy.type != null || var.placement_policy.name != null)
+  has_placement = (local.slice_hosts != 1 || var.single_host_placement) && (local.multi_host || var.placement_policy.type != null || var.placement_policy.name != null)
 }

@@ -6,8 +6,11 @@ locals {
   # A pool's key is that of its sub-block, or else its position. It never holds the pool's name, so that a renamed
   # pool is destroyed before its successor asks for the same reserved machines.
   keys   = local.pinned ? keys(local.sub_blocks) : [for index in range(local.counted) : tostring(index)]
-  names  = [for key in local.keys : local.pinned || local.numbered ? "${local.base_name}-${key}" : local.base_name]
   copies = length(local.keys)
+  names = [
+    for key in local.keys :
+    key == "0" && var.first_pool_name != null ? var.first_pool_name : local.pinned || local.numbered ? "${local.base_name}-${key}" : local.base_name
+  ]
 
   # The compiler reads this to decide whether beta_override.tf is needed.
   # tflint-ignore: terraform_unused_declarations

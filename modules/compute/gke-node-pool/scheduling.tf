@@ -4,7 +4,7 @@ locals {
     local.dranet ? { "cloud.google.com/gke-networking-dra-driver" = "true" } : {},
     var.enable_queued_provisioning ? { "cloud.google.com/gke-queued" = "true" } : {},
     var.kubernetes_labels,
-    { "blueprint-compiler/capacity" = local.capacity },
+    var.capacity_label ? { "blueprint-compiler/capacity" = local.capacity } : {},
   )
 
   accelerator_resources = compact([local.has_gpu ? "nvidia.com/gpu" : "", local.is_tpu ? "google.com/tpu" : ""])

@@ -54,6 +54,13 @@ variable "auto_upgrade" {
   nullable    = false
 }
 
+variable "autoscaling_by_totals" {
+  description = "Send a multi-host slice's limits as totals, as Cluster Toolkit does. `bpc adopt` sets it for a pool that has them so."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "autoscaling_max_node_count" {
   description = "Most nodes in each zone of each pool. Takes the place of `autoscaling_total_max_nodes`."
   type        = number
@@ -119,6 +126,13 @@ variable "boot_disk_kms_key" {
   description = "Cloud KMS key that encrypts boot disks."
   type        = string
   default     = null
+}
+
+variable "capacity_label" {
+  description = "Label the nodes with `blueprint-compiler/capacity`. `bpc adopt` turns it off, so as not to write to a running pool."
+  type        = bool
+  default     = true
+  nullable    = false
 }
 
 variable "cluster_id" {
@@ -315,6 +329,12 @@ variable "enable_secure_boot" {
   type        = bool
   default     = true
   nullable    = false
+}
+
+variable "first_pool_name" {
+  description = "The whole name of the first pool, which it keeps however many there are. A change replaces that pool."
+  type        = string
+  default     = null
 }
 
 variable "gke_version" {
@@ -726,6 +746,13 @@ variable "service_account_scopes" {
   description = "OAuth scopes of the nodes."
   type        = set(string)
   default     = ["https://www.googleapis.com/auth/cloud-platform"]
+  nullable    = false
+}
+
+variable "single_host_placement" {
+  description = "Send `placement_policy` for a single-host TPU pool too, as Cluster Toolkit does. A change replaces the pool."
+  type        = bool
+  default     = false
   nullable    = false
 }
 

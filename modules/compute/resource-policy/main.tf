@@ -13,7 +13,7 @@ locals {
     coalesce(var.workload_policy.max_topology_distance, "-"),
     var.group_placement_max_distance,
   ])
-  name = "${var.name}-${substr(sha256(local.fingerprint), 0, 8)}"
+  name = var.exact_name != null ? var.exact_name : "${var.name}-${substr(sha256(local.fingerprint), 0, 8)}"
 
   # The compiler reads this to decide whether beta_override.tf is needed.
   # tflint-ignore: terraform_unused_declarations

@@ -5,6 +5,12 @@ variable "deployment_name" {
   nullable    = false
 }
 
+variable "exact_name" {
+  description = "The policy's whole name, in place of `name` and a suffix. Remove it when you change the policy, since a changed policy needs a new name."
+  type        = string
+  default     = null
+}
+
 variable "group_placement_max_distance" {
   description = "Above 0, makes a compact group placement policy whose machines are at most this many network hops apart. Needs the google-beta provider."
   type        = number

@@ -92,6 +92,8 @@ module "volume" {
   namespace = var.namespace
   manifests = [yamlencode(local.volume), yamlencode(local.claim)]
 
+  take_ownership = var.take_ownership
+
   depends_on = [google_storage_bucket_iam_member.service_agent]
 }
 

@@ -123,3 +123,10 @@ variable "pvc_name" {
   type        = string
   default     = null
 }
+
+variable "take_ownership" {
+  description = "Take over the volume and its claim if they exist already, instead of failing. They are then deleted with this module."
+  type        = bool
+  default     = false
+  nullable    = false
+}

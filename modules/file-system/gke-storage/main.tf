@@ -50,6 +50,8 @@ module "class" {
   name      = "${local.class_name}-${substr(sha1(jsonencode(local.immutable_fields)), 0, 8)}"
   manifests = [yamlencode(local.class)]
 
+  take_ownership = var.take_ownership
+
   depends_on = [var.project_id, var.cluster_id, var.private_vpc_connection_peering]
 }
 
@@ -60,6 +62,8 @@ module "claim" {
 
   name      = local.claim_names[count.index]
   namespace = var.namespace
+
+  take_ownership = var.take_ownership
 
   manifests = [yamlencode({
     apiVersion = "v1"

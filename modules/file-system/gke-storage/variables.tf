@@ -164,3 +164,10 @@ variable "storage_type" {
     error_message = "storage_type must be hyperdisk-balanced, hyperdisk-throughput, hyperdisk-extreme or parallelstore."
   }
 }
+
+variable "take_ownership" {
+  description = "Take over the class and its claims if they exist already, instead of failing. They are then deleted with this module."
+  type        = bool
+  default     = false
+  nullable    = false
+}

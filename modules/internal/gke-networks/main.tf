@@ -30,4 +30,6 @@ module "objects" {
 
   name      = var.release_name
   manifests = [for object in concat(local.parameters, local.networks) : yamlencode(object)]
+
+  take_ownership = var.take_ownership
 }

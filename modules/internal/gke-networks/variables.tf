@@ -15,3 +15,10 @@ variable "release_name" {
   default     = "additional-networks"
   nullable    = false
 }
+
+variable "take_ownership" {
+  description = "Take over the Network and GKENetworkParamSet objects if they exist already, instead of failing. They are then deleted with this module."
+  type        = bool
+  default     = false
+  nullable    = false
+}

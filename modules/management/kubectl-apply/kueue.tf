@@ -161,6 +161,7 @@ module "kueue_config" {
   count  = local.has_kueue_config ? 1 : 0
 
   name              = "kueue-config"
+  namespace         = var.kueue_config_namespace
   manifests         = [join("\n---", local.kueue_documents)]
   ensure_namespaces = { for name in local.queue_namespaces : name => try(local.declared_namespaces[name][0], {}) }
 

@@ -29,7 +29,8 @@ locals {
   ]
 
   # Unnamed entries that come to the same name share a release.
-  release_members = { for i, name in local.entry_names : trim(replace(lower(name), "/[^a-z0-9]+/", "-"), "-") => i... }
+  entry_keys      = [for name in local.entry_names : trim(replace(lower(name), "/[^a-z0-9]+/", "-"), "-")]
+  release_members = { for i, key in local.entry_keys : lookup(var.manifest_releases, key, key) => i... }
 
   releases = {
     for key, members in local.release_members : key => {

@@ -158,6 +158,18 @@ locals {
     local.slice_deployment,
     local.slice_webhook_configuration,
   ])
+
+  # A release in another namespace has to say where each object goes. It also keeps the Namespace that it has always
+  # had, or its next upgrade would delete that.
+  slice_release_namespace = coalesce(var.slice_controller_release_namespace, local.slice_namespace)
+  slice_manifests = local.slice_release_namespace == local.slice_namespace ? [for object in local.slice_objects : yamlencode(object)] : concat(
+    [yamlencode({ apiVersion = "v1", kind = "Namespace", metadata = { name = local.slice_namespace } })],
+    [
+      for object in local.slice_objects : yamlencode(merge(object, {
+        metadata = merge(object.metadata, can(regex("^(Cluster|Mutating)", object.kind)) ? {} : { namespace = local.slice_namespace })
+      }))
+    ],
+  )
 }
 
 module "slice_controller" {
@@ -165,8 +177,8 @@ module "slice_controller" {
   count  = var.kueue.enable_dynamic_slicing_for_tpus ? 1 : 0
 
   name      = "slice-controller"
-  namespace = local.slice_namespace
-  manifests = [for object in local.slice_objects : yamlencode(object)]
+  namespace = local.slice_release_namespace
+  manifests = local.slice_manifests
   timeout   = local.timeout
   wait      = true
 

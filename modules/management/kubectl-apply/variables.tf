@@ -372,6 +372,13 @@ variable "kueue" {
   }
 }
 
+variable "kueue_config_namespace" {
+  description = "Namespace of the Helm release that holds the Kueue configuration. A change deletes every queue and makes it again."
+  type        = string
+  default     = "default"
+  nullable    = false
+}
+
 variable "kueue_template_defaults" {
   description = "Filled in by bpc: the variables that `kueue.config_path` is given unless `kueue.config_template_vars` has them."
   type        = map(string)
@@ -399,6 +406,13 @@ variable "leaderworkerset" {
     condition     = alltrue([for size in [var.leaderworkerset.controller_cpu, var.leaderworkerset.controller_memory] : can(regex(local.quantity_pattern, size))])
     error_message = "A size in leaderworkerset is not a Kubernetes quantity. Write CPU like 2 or 500m, and memory like 4Gi."
   }
+}
+
+variable "manifest_releases" {
+  description = "For an unnamed entry of `apply_manifests`, by the key that bpc derives, the key of a release that is installed already. A change reinstalls its objects."
+  type        = map(string)
+  default     = {}
+  nullable    = false
 }
 
 variable "module_id" {
@@ -438,6 +452,12 @@ variable "service_account_annotations" {
   }))
   default  = {}
   nullable = false
+}
+
+variable "slice_controller_release_namespace" {
+  description = "Namespace of the slice controller's Helm release, if not the controller's own, which the release then owns. A change reinstalls the controller."
+  type        = string
+  default     = null
 }
 
 variable "system_node_pool_id" {

@@ -24,6 +24,8 @@ module "networks" {
 
   networks = concat(local.gvnic_networks, local.rdma_networks)
 
+  take_ownership = var.take_ownership
+
   depends_on = [google_container_cluster.this, google_container_node_pool.system]
 }
 

@@ -1,6 +1,6 @@
 locals {
   cluster_reference = var.cluster_reference_type == "NAME" ? google_container_cluster.this.name : google_container_cluster.this.id
-  capacity_label    = { "blueprint-compiler/capacity" = "on-demand" }
+  capacity_label    = var.capacity_label ? { "blueprint-compiler/capacity" = "on-demand" } : {}
   gvnic             = upper(var.system_node_pool_image_type) == "COS_CONTAINERD"
   node_metadata     = { disable-legacy-endpoints = "true" }
 

@@ -49,6 +49,13 @@ variable "auto_monitoring_scope" {
   }
 }
 
+variable "automount_service_account_token" {
+  description = "Give pods that run as the workload account a token for the Kubernetes API."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
 variable "autoprovisioning_zones" {
   description = "Zones in which auto-provisioning creates nodes. Unset, they are `zone` and `system_node_pool_zones`; an AI zone brings its parent zone, for nodes without accelerators."
   type        = list(string)
@@ -76,6 +83,13 @@ variable "boot_disk_kms_key" {
   description = "Cloud KMS key that encrypts boot disks."
   type        = string
   default     = null
+}
+
+variable "capacity_label" {
+  description = "Label the system and Pathways nodes with `blueprint-compiler/capacity`."
+  type        = bool
+  default     = true
+  nullable    = false
 }
 
 variable "cloud_dns_config" {
@@ -868,6 +882,13 @@ variable "system_node_pool_zones" {
   description = "Zones of the system pool, and the default for other pools. Unset, GKE chooses."
   type        = list(string)
   default     = null
+}
+
+variable "take_ownership" {
+  description = "Take over the Network and GKENetworkParamSet objects if they exist already, instead of failing. They are then deleted with this module."
+  type        = bool
+  default     = false
+  nullable    = false
 }
 
 variable "timeout_create" {

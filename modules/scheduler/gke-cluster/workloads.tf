@@ -38,6 +38,8 @@ resource "kubernetes_labels" "builtin_namespace" {
 resource "kubernetes_service_account_v1" "workload" {
   count = var.configure_workload_identity_sa ? 1 : 0
 
+  automount_service_account_token = var.automount_service_account_token
+
   metadata {
     name        = var.k8s_service_account_name
     namespace   = var.namespace

@@ -30,4 +30,6 @@ module "networks" {
   # Other deployments may add their own networks to the same cluster.
   release_name = "networks-${substr(sha256(local.networks[0].name), 0, 8)}"
   networks     = local.networks
+
+  take_ownership = var.take_ownership
 }

@@ -52,3 +52,10 @@ variable "region" {
   type        = string
   nullable    = false
 }
+
+variable "take_ownership" {
+  description = "Take over the Network and GKENetworkParamSet objects if they exist already, instead of failing. They are then deleted with this module."
+  type        = bool
+  default     = false
+  nullable    = false
+}
