@@ -46,6 +46,11 @@ def computed(address: str) -> str:
     return f"⟪{digest(address)[:8]}⟫"
 
 
+def is_stand_in(value: hcl.Value) -> bool:
+    """Whether any text in it stands for something that bpc cannot have."""
+    return any(readable(text) != text for text in strings_in(value))
+
+
 def readable(text: str) -> str:
     text = text.replace(FRESH, "").replace(PERHAPS_FRESH, "")
     return _COMPUTED.sub("<generated>", _BLANK.sub(r"<\1>", text))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from blueprint_compiler import hcl
-from blueprint_compiler.blueprint import Group, Node, OutputSpec
+from blueprint_compiler.blueprint import Blueprint, Group, Node, OutputSpec
 from blueprint_compiler.blueprint.nodes import as_expression, traversal
 from blueprint_compiler.diagnostics import InputError, error
 from blueprint_compiler.fleet import Fleet, Module
@@ -60,7 +60,7 @@ class _Lowering:
                 values |= self._renamed({name: as_expression(self._fleet.blueprint.variables.nodes[name])})
         return Stack(
             self._group.name,
-            *self._backend(self._group),
+            *backend_values(self._fleet.blueprint, self._group),
             providers=blocks,
             locals=dict(sorted(values.items())),
             data=[*(self._earlier[name] for name in sorted(self._earlier)), *data],
@@ -99,31 +99,32 @@ class _Lowering:
         )
         group = next(group for group in self._fleet.blueprint.groups if group.name == module.spec.group)
         name = group.name if hcl.is_identifier(group.name) else f"_{group.name}"
-        backend, configuration = self._backend(group)
+        backend, configuration = backend_values(self._fleet.blueprint, group)
         if backend == "local":
             configuration["path"] = posixpath.join("..", group.name, str(configuration["path"]))
         arguments = {"backend": hcl.Literal(backend), "config": hcl.from_value(configuration)}
         self._earlier[name] = DataSource("terraform_remote_state", name, arguments)
         return traversal("data", "terraform_remote_state", name, "outputs", f"{output}_{module.id}")
 
-    def _backend(self, group: Group) -> tuple[str, dict[str, hcl.Value]]:
-        """Terraform allows no expression in a backend, so this is the one place that holds values."""
-        backend = group.backend
-        values: dict[str, hcl.Value] = {}
-        for name, node in sorted(backend.configuration.items()) if backend else ():
-            value = self._fleet.blueprint.value(node)
-            if not hcl.is_known(value):
-                fault = error(
-                    "backend-incomplete",
-                    f'"{name}" is not known before apply',
-                    node.span,
-                    help="make it of text and variables",
-                )
-                raise InputError("the backend cannot be written", diagnostics=[fault])
-            if value is not None:
-                values[name] = value
-        kind = backend.type if backend else "local"
-        return kind, {"path": _STATE_FILE, **values} if kind == "local" else values
+
+def backend_values(blueprint: Blueprint, group: Group) -> tuple[str, dict[str, hcl.Value]]:
+    """Terraform allows no expression in a backend, so this is the one place that holds values."""
+    backend = group.backend
+    values: dict[str, hcl.Value] = {}
+    for name, node in sorted(backend.configuration.items()) if backend else ():
+        value = blueprint.value(node)
+        if not hcl.is_known(value):
+            fault = error(
+                "backend-incomplete",
+                f'"{name}" is not known before apply',
+                node.span,
+                help="make it of text and variables",
+            )
+            raise InputError("the backend cannot be written", diagnostics=[fault])
+        if value is not None:
+            values[name] = value
+    kind = backend.type if backend else "local"
+    return kind, {"path": _STATE_FILE, **values} if kind == "local" else values
 
 
 def _output(module: Module, spec: OutputSpec) -> RootOutput:

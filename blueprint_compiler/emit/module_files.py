@@ -12,6 +12,7 @@ from blueprint_compiler.diagnostics import InputError
 from blueprint_compiler.fleet import Module
 from blueprint_compiler.fleet.newer_arguments import arguments_in_use, keeping_only, marked_arguments
 from blueprint_compiler.library import Origin
+from blueprint_compiler.library.blocks import parse_blocks
 
 from .called_modules import called_folders
 from .ignore_overrides import reconfigured_files
@@ -36,6 +37,13 @@ def uses_beta(module: Module) -> bool:
         and "uses_beta" in module.interface.locals
         and module.instance.local("uses_beta") is not False
     )
+
+
+def beta_resources(module: Module) -> set[str]:
+    """Those of a module's own resources that go through google-beta, as TYPE.NAME."""
+    directory = module.interface.directory
+    text = (directory / _BETA).read_text(encoding="utf-8") if directory and uses_beta(module) else ""
+    return {".".join(labels) for kind, labels, *_ in parse_blocks(_BETA, text) or () if kind == "resource"}
 
 
 def terraform_source(module: Module) -> str:
