@@ -36,6 +36,7 @@ CONDA_PACKAGES = {
 }
 # Taken from conda-forge only on a machine that lacks the program.
 TOOLCHAINS = {"go": "go-nocgo>=1.26", "npm": "nodejs=22"}
+NEOVIM = "0.12.2"
 BETA_BINDINGS = "21.1.0"
 YAML_LANGUAGE_SERVER = "1.19.2"  # 2.0 needs Node 22
 
@@ -80,7 +81,7 @@ def staged(target: Path) -> Iterator[Path]:
         result.replace(target)
 
 
-def conda_install(packages: list[str]) -> None:
+def conda_install(packages: list[str], prefix: Path = CONDA) -> None:
     if not shutil.which("micromamba"):
         raise InstallError(
             "micromamba is not on PATH, and the test programs come from conda-forge.\n"
@@ -88,10 +89,9 @@ def conda_install(packages: list[str]) -> None:
             "and run `make tools` again."
         )
     print(f"Installing from conda-forge: {' '.join(packages)}", flush=True)
-    verb = "install" if (CONDA / "conda-meta").is_dir() else "create"
-    run(
-        "micromamba", verb, "--yes", "--quiet", "--prefix", CONDA, "--override-channels", "-c", "conda-forge", *packages
-    )
+    verb = "install" if (prefix / "conda-meta").is_dir() else "create"
+    channel = ("--override-channels", "-c", "conda-forge")
+    run("micromamba", verb, "--yes", "--quiet", "--prefix", prefix, *channel, *packages)
 
 
 def toolchain(name: str) -> str | Path:
@@ -105,6 +105,12 @@ def toolchain(name: str) -> str | Path:
 def install_programs() -> None:
     if not all(any(CONDA.glob(f"conda-meta/{name}-{version}-*.json")) for name, version in CONDA_PACKAGES.items()):
         conda_install([f"{name}=={version}" for name, version in CONDA_PACKAGES.items()])
+
+
+def install_neovim() -> None:
+    """It has an environment of its own, so that its libraries constrain no other program's."""
+    if not any(CACHE.glob(f"neovim/conda-meta/nvim-{NEOVIM}-*.json")):
+        conda_install([f"nvim=={NEOVIM}"], CACHE / "neovim")
 
 
 def install_go_program(build: Path) -> None:
@@ -174,6 +180,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     try:
         install_programs()
+        install_neovim()
         install_beta_bindings()
         install_language_server()
         install_registry()

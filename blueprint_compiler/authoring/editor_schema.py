@@ -51,7 +51,7 @@ def editor_schema() -> str:
 
     by_source = []
     for source in builtin_sources():
-        settings = _settings(source, library.find(source).interface, module["settings"]["properties"])
+        settings = settings_schema(source, library.find(source).interface, module["settings"]["properties"])
         by_source.append(
             {
                 "if": {"properties": {"source": {"const": source}}, "required": ["source"]},
@@ -70,7 +70,7 @@ def _shipped(name: str) -> str:
     return (data_directory("schemas") / f"{name}.schema.json").read_text(encoding="utf-8")
 
 
-def _settings(source: str, interface: Interface, respelt: Schema) -> Schema:
+def settings_schema(source: str, interface: Interface, respelt: Schema) -> Schema:
     """`respelt` are the settings that a blueprint may write otherwise than the module declares them."""
     properties = {}
     for name, declared in sorted(interface.inputs.items()):

@@ -90,7 +90,12 @@ def nearest_topology(topology: Topology, machine: Machine) -> Topology | None:
         stretch = sum(abs(a - b) for a, b in zip(sorted(shape.dimensions), wanted, strict=False))
         return abs(shape.chips - topology.chips), stretch, -shape.chips
 
-    return min((s for s in _shapes(machine.tpu) if not topology_fault(s, machine)), key=distance, default=None)
+    return min(valid_topologies(machine), key=distance, default=None)
+
+
+def valid_topologies(machine: Machine) -> list[Topology]:
+    """The shapes that `machine` is known to form."""
+    return [shape for shape in _shapes(machine.tpu) if not topology_fault(shape, machine)]
 
 
 def default_topology(chips: int, tpu: TpuGeneration) -> Topology | None:

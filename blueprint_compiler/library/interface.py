@@ -226,6 +226,11 @@ def read_interface(directory: Path, files: Files = ON_DISK, *, packer: bool = Fa
     return _by_content[key]
 
 
+def forget_interfaces() -> None:
+    """For a process that outlives edits: an interface remembers the drafts, and what it learnt of its callees."""
+    _by_content.clear()
+
+
 @functools.cache
 def read_built_in(directory: Path) -> Interface:
     """bpc's own modules do not change while it runs."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +59,8 @@ def _batches(tasks: Sequence[LintTask], drafts: Mapping[Path, bytes]) -> Iterato
     # The first task runs here, so that forked workers inherit the modules and templates that it has parsed.
     yield _check_batch(tasks[:1], drafts)
     batches = [tasks[start : start + _BATCH] for start in range(1, len(tasks), _BATCH)]
-    if len(batches) >= _FEWEST_BATCHES_TO_SHARE and _cores() > 1 and not tasks[0].options.fetch:
+    can_fork = threading.current_thread() is threading.main_thread()  # else a child could inherit a held lock
+    if len(batches) >= _FEWEST_BATCHES_TO_SHARE and _cores() > 1 and can_fork and not tasks[0].options.fetch:
         yield from _shared_out(batches, drafts)
     else:
         yield from (_check_batch(batch, drafts) for batch in batches)
@@ -107,7 +109,10 @@ def _check(target: Target, base: Options, configuration: Configuration, files: F
     comments = [comment for source in sources for comment in comments_in(source)]
     matters = bool(comments or configuration.ignores)
     thorough = matters and _all_known(compilation, options) and not any(map(suppressions.is_fatal, kept))
-    kept = [each._replace(fix=None) if each.fix and not can_make(each.fix, target.blueprint) else each for each in kept]
+    kept = [
+        each._replace(fix=None) if each.fix and not can_make(each.fix, target.blueprint, files) else each
+        for each in kept
+    ]
     return LintResult(
         target,
         kept,

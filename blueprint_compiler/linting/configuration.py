@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from blueprint_compiler.diagnostics import Diagnostic, Severity, Source, Span, closest, did_you_mean, error, listing
 from blueprint_compiler.files.boundary import holds, real, root_of
-from blueprint_compiler.files.reading import ON_DISK
+from blueprint_compiler.files.reading import ON_DISK, Files
 from blueprint_compiler.fleet import Capacity
 from blueprint_compiler.fleet.cost import Prices
 from blueprint_compiler.hardware import Catalog
@@ -66,7 +66,8 @@ class Configuration(NamedTuple):
 class Configurations:
     """Finds the nearest bpc.toml at or above a folder, no higher than the top of its repository, and reads it once."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: Files = ON_DISK) -> None:
+        self.files = files
         self._by_folder: dict[Path, Configuration] = {}
 
     def of(self, file: Path) -> Configuration:
@@ -82,7 +83,7 @@ class Configurations:
 
     def _find(self, folder: Path) -> Configuration:
         if os.path.lexists(folder / FILE_NAME):
-            return _read_configuration(folder)
+            return _read_configuration(folder, self.files)
         if folder == folder.parent or os.path.lexists(folder / ".git"):
             return Configuration.empty()
         return self.in_folder(folder.parent)
@@ -98,7 +99,7 @@ def _matches(pattern: str, names: tuple[str, ...]) -> bool:
     return bool(reached)
 
 
-def _read_configuration(folder: Path) -> Configuration:
+def _read_configuration(folder: Path, files: Files) -> Configuration:
     import tomllib  # most runs meet no bpc.toml
 
     path = shown(folder / FILE_NAME)
@@ -107,7 +108,7 @@ def _read_configuration(folder: Path) -> Configuration:
         message = f"{path} is a link that leads out of the repository"
         return Configuration.empty(folder, error(RULE, message, start, help="put the file itself here"))
     faults: list[Diagnostic] = []
-    source = ON_DISK.source(path, faults, start)
+    source = files.source(path, faults, start)
     if source is None:
         return Configuration.empty(folder, *faults)
     try:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blueprint_compiler.blueprint import Options
-from blueprint_compiler.compiler import compile_blueprint
+from blueprint_compiler.compiler import compile_from
 from blueprint_compiler.diagnostics import Diagnostic, Source, did_you_mean, error, in_order, listing
 from blueprint_compiler.files.boundary import holds, real, root_of
-from blueprint_compiler.files.reading import ON_DISK
+from blueprint_compiler.files.reading import ON_DISK, Files
 
 from .configuration import Configurations
 from .dependencies import might_read, overlap, paths_read
@@ -57,6 +57,7 @@ def discover(paths: Iterable[Path], layers: tuple[Path, ...] = ()) -> Selection:
 class Finder:
     def __init__(self, configurations: Configurations | None = None) -> None:
         self.configurations = configurations or Configurations()
+        self.files = self.configurations.files
 
     def select(self, paths: Iterable[Path], layers: tuple[Path, ...] = (), *, changed: bool = False) -> Selection:
         """With `changed`, the paths are whatever a commit touched, so a broken file is not presumed a blueprint."""
@@ -74,7 +75,7 @@ class Finder:
                 others += [path] if path.is_dir() and not inside else []
             elif is_generated(path) or self._excluded(path):
                 continue
-            elif not path.is_file() or self._is_blueprint(path):  # a pipe can be read only once: take it on trust
+            elif not path.is_file() or self.is_blueprint(path):  # a pipe can be read only once: take it on trust
                 targets += self._configured(path) or [Target(path)]
             else:
                 others.append(path)
@@ -110,7 +111,7 @@ class Finder:
 
     def under(self, folder: Path) -> Iterator[Target]:
         for path in yaml_files(folder, self._excluded):
-            if self._is_blueprint(path):
+            if self.is_blueprint(path):
                 yield from self.pairings(path)
 
     def pairings(self, blueprint: Path) -> list[Target]:
@@ -120,7 +121,7 @@ class Finder:
         for suffix in YAML_SUFFIXES:
             companion = blueprint.with_name(blueprint.stem + _COMPANION + suffix)
             if os.path.isfile(companion) and holds(root_of(blueprint.parent), companion):
-                usable = not self._excluded(companion) and not is_blueprint(companion)
+                usable = not self._excluded(companion) and not is_blueprint(companion, self.files)
                 return [Target(blueprint, (companion,), by_name=True) if usable else Target(blueprint)]
         return [Target(blueprint)]
 
@@ -128,7 +129,7 @@ class Finder:
         """The targets that read any of these files, or a file in any of these folders. They need not exist."""
         changed = [real(path) for path in paths]
         roots = dict.fromkeys(self._search_root(path) for path in paths)
-        return [target for root in roots for target in self.under(shown(root)) if _reads(target, changed)]
+        return [target for root in roots for target in self.under(shown(root)) if _reads(target, changed, self.files)]
 
     def _search_root(self, path: Path) -> Path:
         folder = path if os.path.isdir(path) else path.parent
@@ -140,21 +141,21 @@ class Finder:
         stacks = configuration.deployments.get(real(blueprint), ()) if configuration.deployments else ()
         return [Target(blueprint, tuple(map(shown, layers))) for layers in stacks]
 
-    def _is_blueprint(self, path: Path) -> bool:
-        return is_blueprint(path) or bool(self._configured(path))
+    def is_blueprint(self, path: Path) -> bool:
+        return is_blueprint(path, self.files) or bool(self._configured(path))
 
     def _excluded(self, path: Path) -> bool:
         return self.configurations.excludes(path)
 
 
-def _reads(target: Target, changed: Sequence[Path]) -> bool:
+def _reads(target: Target, changed: Sequence[Path], files: Files) -> bool:
     if overlap(target.identity()[1:], changed):
         return True
-    text = "\n".join(rough_text(path) for path in (target.blueprint, *target.layers))
+    text = "\n".join(rough_text(path, files) for path in (target.blueprint, *target.layers))
     if not might_read(text, target.blueprint.parent, changed):
         return False
     options = target.options(Options(validation_level="IGNORE", untrusted=True))
-    compilation = compile_blueprint(target.blueprint, options)
+    compilation = compile_from(files, target.blueprint, options)
     return compilation.fleet is None or overlap(paths_read(compilation), changed)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from blueprint_compiler.diagnostics import Edit, EnvironmentFailure
 from blueprint_compiler.files.boundary import holds, root_of
-from blueprint_compiler.files.reading import with_lf
+from blueprint_compiler.files.reading import Files, with_lf
 from blueprint_compiler.files.writing import write_file
 
 from .repository import shown
@@ -23,10 +23,11 @@ _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _ODD_LINE_ENDS = "\x85\u2028\u2029"
 
 
-def can_make(edit: Edit, blueprint: Path) -> bool:
+def can_make(edit: Edit, blueprint: Path, files: Files) -> bool:
     """Whether an edit is to a file of the blueprint's repository, and would change nothing but what it means to."""
     source, line, column, *_ = edit.span
-    if source.is_flag or not os.path.isfile(source.name) or not holds(root_of(blueprint.parent), Path(source.name)):
+    path = Path(source.name)
+    if source.is_flag or not files.is_file(path) or not holds(root_of(blueprint.parent), path):
         return False
     # An anchored value also stands wherever its aliases do, and a tag says that the user chose the type.
     marked = source.line(line).startswith(("&", "!"), column - 1)

@@ -21,11 +21,11 @@ def rough_text(path: Path, files: Files = ON_DISK) -> str:
         return ""
 
 
-def is_blueprint(path: Path) -> bool:
+def is_blueprint(path: Path, files: Files = ON_DISK) -> bool:
     """It takes two signs of a blueprint, so that one misspelt key hides none and one borrowed key makes none."""
     if path.suffix.lower() in _NEVER_BLUEPRINTS:
         return False
-    text = rough_text(path)
+    text = rough_text(path, files)
     if not any(word in text for word in ("blueprint_name", "_groups", "modules")):
         return False
     keys = _top_level_keys(text)

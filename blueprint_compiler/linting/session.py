@@ -26,12 +26,18 @@ class Lint:
     """Making one checks the blueprints; `fix` then revises them in memory."""
 
     def __init__(
-        self, paths: Sequence[Path], options: Options, *, changed: bool = False, progress: Progress | None = None
+        self,
+        paths: Sequence[Path],
+        options: Options,
+        *,
+        changed: bool = False,
+        progress: Progress | None = None,
+        finder: Finder | None = None,
     ) -> None:
         self._options = options._replace(untrusted=True)
         self._paths = paths
         self._progress = progress
-        self._finder = Finder()
+        self._finder = finder or Finder()
         self.targets, self._faults = self._finder.select(paths, options.deployment_files, changed=changed)
         self._faults += [] if changed else self._finder.unreadable_in(paths)
         self._reports = self._check(self.targets, {})
@@ -64,7 +70,8 @@ class Lint:
 
     def _check(self, targets: Sequence[Target], revisions: dict[Path, Revision]) -> list[LintResult]:
         jobs = [LintTask(target, self._options, self._finder.configurations.of(target.blueprint)) for target in targets]
-        return check_all(jobs, {path: revision.after for path, revision in revisions.items()}, self._progress)
+        drafts = {**self._finder.files.drafts, **{path: revision.after for path, revision in revisions.items()}}
+        return check_all(jobs, drafts, self._progress)
 
     def _edits(self) -> dict[Path, list[Edit]]:
         edits: dict[Path, list[Edit]] = {}

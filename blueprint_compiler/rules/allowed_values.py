@@ -44,6 +44,11 @@ _CHOICES: _Table[str] = {
 }
 
 
+def words_for(setting: str, path: str) -> list[str]:
+    """What is accepted at a dotted path within a setting, in which `*` is any item. Empty if it is no fixed list."""
+    return _CHOICES.get(setting, {}).get(path, "").split()
+
+
 class _Form(NamedTuple):
     pattern: str
     name: str
