@@ -7,7 +7,7 @@ READY := .venv/ready
 # Without bytecode, each of the many bpc processes in the tests would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test mutants edits replays tools check docs drift bench corpus corpus-july corpus-current corpus-cases wheel clean
+.PHONY: example test mutants edits replays tools check docs picture drift bench corpus corpus-july corpus-current corpus-cases wheel clean
 
 example: $(READY)
 	$(BIN)/bpc build examples/dynamic-slicing.yaml -o out
@@ -39,6 +39,16 @@ docs: $(READY)
 	$(BIN)/python scripts/rules_doc.py
 	$(BIN)/python scripts/commands_doc.py
 	$(BIN)/bpc schema > schemas/editor.schema.json
+
+# The README's picture: the timeline of the simulator's page. Chromium will not start as root with its sandbox.
+picture: $(READY)
+	mkdir -p out
+	$(BIN)/bpc simulate examples/dynamic-slicing.yaml --format html > out/simulation.html
+	chromium --headless --disable-background-networking --disable-component-update --user-data-dir=out/chromium \
+		$(if $(filter 0,$(shell id -u)),--no-sandbox) --hide-scrollbars --window-size=1000,900 \
+		--screenshot=out/simulation.png out/simulation.html
+	$(UV) run --quiet --no-project --with pillow python -c "from PIL import Image; \
+		Image.open('out/simulation.png').crop((0, 248, 1000, 592)).quantize(128).save('docs/simulation.png', optimize=True)"
 
 # What bpc lacks of a checkout of Cluster Toolkit: make drift TOOLKIT=../cluster-toolkit
 drift: $(READY)

@@ -37,7 +37,8 @@ function prepare(canvas, height) {
   const step = [1, 10, 60, 600, 3600, 21600].find(size => size >= least) || Math.ceil(least / 86400) * 86400;
   for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
     pen.fillRect(xOf(time, width), height, 1, 4);
-    pen.fillText(words(time), xOf(time, width) + 3, height + 14);
+    const label = words(time), left = Math.min(xOf(time, width) + 3, width - pen.measureText(label).width);
+    pen.fillText(label, left, height + 14);
   }
   return [pen, width];
 }
