@@ -1,7 +1,7 @@
 """A snapshot of a running cluster. It only reads, and what it may not read is left out with the reason."""
 
-import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from functools import partial
 
@@ -14,17 +14,15 @@ from blueprint_compiler.kube.records import Record, records, text, texts
 from blueprint_compiler.remote import kubernetes_api
 from blueprint_compiler.remote.background import start
 from blueprint_compiler.remote.cluster_access import Connection
-from blueprint_compiler.remote.cluster_objects import kueue_kinds, list_objects
 from blueprint_compiler.remote.google import Google, NoAnswer, path
 from blueprint_compiler.remote.google_session import GoogleSession
-from blueprint_compiler.remote.kubernetes_api import Kind, KubernetesApi
-from blueprint_compiler.remote.routes import CONNECTIONS
+from blueprint_compiler.remote.kubernetes_api import ApiRefusal, Kind
+from blueprint_compiler.remote.survey import Gap, Query, Survey, make_contact, survey
 
 from .partitions import MACHINE
 from .snapshot import Node, Slice, Snapshot, Unread, gke_version
 
 _GOOGLE_SECONDS = 15
-_CONNECTIONS = threading.Semaphore(CONNECTIONS)
 _KINDS = {
     "Node": kubernetes_api.NODES,
     "Slice": kubernetes_api.SLICES,
@@ -38,20 +36,39 @@ _JOB_KINDS = {
 }
 _KUEUE_KINDS = [kind for kind in (*KUEUE_CONFIGURATION_KINDS, "Workload") if kind != "Cohort"]
 
+Description = tuple[Record | Unread, dict[str, Record | Unread]]
+
 
 def read_live(connection: Connection, *, job_namespace: str | None = None) -> Snapshot:
     """`job_namespace` is given when a job is being asked about, and says where it is most likely to be."""
-    api = connection.api
-    described = start(partial(_describe, connection))
-    kueue = kueue_kinds(api)  # the first request, so it is where a dead cluster fails
-    kinds = _KINDS | (_JOB_KINDS if job_namespace else {}) | {name: kueue[name] for name in _KUEUE_KINDS if kueue}
-    pending = {name: start(partial(_list, api, kind, job_namespace)) for name, kind in kinds.items()}
-    found = {name: listed.result() for name, listed in pending.items()}
+    described = start(partial(describe, connection))
+    kueue = make_contact(connection.api)
+    found = survey(connection.api, doctor_queries(kueue, for_a_job=bool(job_namespace)), job_namespace)
+    for gap in found.gaps.values():
+        if gap.failure and (not isinstance(gap.failure, ApiRefusal) or gap.failure.code == 401):
+            raise gap.failure
     if not kueue:
-        found |= dict.fromkeys(_KUEUE_KINDS, Unread("Kueue is not installed", absent=True))
+        lack = dict.fromkeys(_KUEUE_KINDS, Gap("Kueue is not installed", absent=True))
+        found = found._replace(gaps={**found.gaps, **lack})
+    return snapshot_of(connection, found, described)
 
-    nodes, slices = found.pop("Node"), found.pop("Slice")
-    gke, reservations = described.result()
+
+def doctor_queries(kueue: Mapping[str, Kind], *, for_a_job: bool = False) -> dict[str, Query]:
+    kinds = _KINDS | (_JOB_KINDS if for_a_job else {}) | {name: kueue[name] for name in _KUEUE_KINDS if kueue}
+    return {name: Query(kind, fields=WARNINGS if name == "Event" else None) for name, kind in kinds.items()}
+
+
+def snapshot_of(
+    connection: Connection, found: Survey, described: Future[Description], seconds: float | None = None
+) -> Snapshot:
+    """`described` is what `describe` will give, and is waited for no longer than `seconds`."""
+    kinds: dict[str, Sequence[Record] | Unread] = {k: Unread(gap.reason, gap.absent) for k, gap in found.gaps.items()}
+    kinds |= found.objects
+    nodes, slices = kinds.pop("Node"), kinds.pop("Slice")
+    try:
+        gke, reservations = described.result(seconds)
+    except TimeoutError:
+        gke, reservations = Unread("Google's API did not answer in time"), {}
     return Snapshot(
         source=f"cluster {connection.label}",
         nodes=nodes if isinstance(nodes, Unread) else [Node.read(item) for item in nodes],
@@ -60,18 +77,8 @@ def read_live(connection: Connection, *, job_namespace: str | None = None) -> Sn
         version=_version(gke),
         gke=gke,
         reservations=reservations,
-        kinds=found,
+        kinds=kinds,
     )
-
-
-def _list(api: KubernetesApi, kind: Kind, job_namespace: str | None) -> Sequence[Record] | Unread:
-    with _CONNECTIONS:
-        items, refusal = list_objects(api, kind, job_namespace, WARNINGS if kind == kubernetes_api.EVENTS else None)
-    if items is not None or refusal is None:
-        return items or []
-    if refusal.code == 404:
-        return Unread(f"the cluster has no {kind.plural}", absent=True)
-    return Unread(f"you may not list {kind.plural}" if refusal.code == 403 else refusal.message)
 
 
 def _version(gke: Record | Unread) -> Version | Unread:
@@ -80,7 +87,7 @@ def _version(gke: Record | Unread) -> Version | Unread:
     return gke_version(text(gke, "currentMasterVersion")) or Unread("GKE does not say")
 
 
-def _describe(connection: Connection) -> tuple[Record | Unread, dict[str, Record | Unread]]:
+def describe(connection: Connection) -> Description:
     """The cluster and its reservations as Google's APIs have them: Kubernetes knows neither mode nor channel."""
     name = connection.name
     if name is None:

@@ -61,7 +61,7 @@ def read_site(connection: Connection, namespace: str | None, warn: Callable[[str
     kinds = [PRIORITY_CLASSES, *(kueue[kind] for kind in KUEUE_CONFIGURATION_KINDS if kueue)]
     found = {kind: _list(api, kind, namespace or home) for kind in kinds}
     hidden = [kind.plural for kind, listed in found.items() if listed.refusal]
-    copy = _copy_of_queue(api, namespace or home) if "clusterqueues" in hidden else []
+    copy = copy_of_queue(api, namespace or home) if "clusterqueues" in hidden else []
     if hidden and not copy:
         warn(f"you may not list {', '.join(hidden)}, so the job is checked only in part")
     objects = [item for listed in (*found.values(), _list(api, NAMESPACES)) for item in listed.items or ()]
@@ -106,7 +106,7 @@ def _list(api: KubernetesApi, kind: Kind, own_namespace: str | None = None) -> L
     raise listed.refusal
 
 
-def _copy_of_queue(api: KubernetesApi, namespace: str) -> list[Object]:
+def copy_of_queue(api: KubernetesApi, namespace: str) -> list[Object]:
     """The queue, flavors and priorities that bpc keeps in a team's namespace for those who may not list them."""
     with suppress(ApiRefusal, yaml.YAMLError):
         written = text(api.get(CONFIG_MAPS, QUEUE_COPY, namespace), "data", "queue.yaml")

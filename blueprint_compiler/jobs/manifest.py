@@ -16,14 +16,14 @@ from blueprint_compiler.admission.verdict import Obstacle
 from blueprint_compiler.diagnostics import InputError
 from blueprint_compiler.hardware import Machine, labels
 from blueprint_compiler.kube.names import BUCKET_DRIVER, PRIORITY_LABEL, QUEUE_LABEL, RUN_TIME_LABEL
-from blueprint_compiler.kube.records import field, records, text
+from blueprint_compiler.kube.records import field, records, text, text_map
 from blueprint_compiler.kueue.teams import PRIORITIES
 
 from . import rendering
 from .compute import Compute, Slicing, resolve_compute
 from .destination import choose_queue, namespace_of_team
 from .pod_network import PodNetwork, choose_network
-from .request import WORKLOAD_LABEL, Pathways, Request
+from .request import MACHINE_ANNOTATION, WORKLOAD_LABEL, Pathways, Request
 from .targeting import NodeTargeting, cores_of, head_target, worker_target
 
 HEAD_JOB = "pathways-head"
@@ -62,6 +62,9 @@ class Plan(NamedTuple):
         # Whatever a custom template says, the other commands have to find the job.
         item["metadata"] = {**item["metadata"], "name": self.request.name, "namespace": self.namespace}
         item["metadata"]["labels"] = {**(item["metadata"].get("labels") or {}), WORKLOAD_LABEL: self.request.name}
+        if not self.compute.machine.is_tpu and labels.INSTANCE_TYPE not in self.values["workers"]["node_selector"]:
+            notes = text_map(item, "metadata", "annotations")
+            item["metadata"]["annotations"] = notes | {MACHINE_ANNOTATION: self.compute.machine.name}
         for part in records(item, "spec", "replicatedJobs"):
             _mount_buckets_as_own_account(field(part, "template", "spec", "template", "spec"))
         return item

@@ -11,6 +11,7 @@ from blueprint_compiler.hardware.reservations import ReservationPath
 from .mounts import Mount
 
 WORKLOAD_LABEL = "gcluster.google.com/workload"  # gcluster's, so that each tool lists the other's jobs
+MACHINE_ANNOTATION = "blueprint-compiler/machine-type"  # on a job without TPUs, if its selectors do not say it
 _IMAGES = "us-docker.pkg.dev/cloud-tpu-v2-images/pathways"
 PROXY_IMAGE = f"{_IMAGES}/proxy_server:latest"
 SERVER_IMAGE = f"{_IMAGES}/server:latest"

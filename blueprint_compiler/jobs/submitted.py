@@ -17,8 +17,6 @@ from blueprint_compiler.remote.cluster_access import Connection
 from blueprint_compiler.remote.cluster_objects import kueue_kinds
 from blueprint_compiler.remote.kubernetes_api import EVENTS, JOBS, JOBSETS, PODS, ApiRefusal, Kind, Object
 
-from .request import WORKLOAD_LABEL
-
 JOBSET_NAME_LABEL = "jobset.sigs.k8s.io/jobset-name"
 POLL_SECONDS = 2.0
 _NORMAL_WAITS = ("ContainerCreating", "PodInitializing")
@@ -45,6 +43,10 @@ class State(NamedTuple):
         return self.status in (Status.SUCCEEDED, Status.FAILED)
 
     @property
+    def is_under_way(self) -> bool:
+        return self.status in (Status.STARTING, Status.RUNNING)
+
+    @property
     def succeeded(self) -> bool:
         return self.status is Status.SUCCEEDED
 
@@ -58,20 +60,15 @@ class Jobs:
     def __init__(self, connection: Connection, namespace: str | None = None) -> None:
         self.api = connection.api
         self.cluster = connection.label
-        self._namespace = namespace
+        self.namespace = namespace
         self.home = connection.namespace or "default"  # where to look for a user who may not look everywhere
         self.unseen: dict[str, None] = {}  # what the user may not read, in words, each once
 
-    def submitted(self) -> list[Object]:
-        """Those that bpc or gcluster submitted, oldest first."""
-        found = self._jobsets(WORKLOAD_LABEL)
-        return sorted(found, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]))
-
     def named(self, name: str) -> Object:
-        jobs = self._jobsets()
+        jobs = self.jobsets()
         found = [job for job in jobs if job["metadata"]["name"] == name]
         if not found:
-            where = f' in namespace "{self._namespace}"' if self._namespace else ""
+            where = f' in namespace "{self.namespace}"' if self.namespace else ""
             help = did_you_mean(name, (job["metadata"]["name"] for job in jobs), "`bpc job list` shows the jobs")
             help = f"{next(iter(self.unseen))}; name another with --gke-namespace" if self.unseen else help
             raise InputError(f'cluster {self.cluster} has no job "{name}"{where}', help=help)
@@ -81,7 +78,7 @@ class Jobs:
         return found[0]
 
     def check_name_is_free(self, name: str) -> None:
-        for job in self._jobsets():
+        for job in self.jobsets():
             if job["metadata"]["name"] == name:
                 raise _taken(name, job["metadata"]["namespace"])
 
@@ -167,16 +164,16 @@ class Jobs:
                 return
             time.sleep(min(POLL_SECONDS, remaining))
 
-    def _jobsets(self, labels: str | None = None) -> list[Object]:
+    def jobsets(self) -> list[Object]:
         try:
-            return self.api.items(JOBSETS, self._namespace, labels=labels)
+            return self.api.items(JOBSETS, self.namespace)
         except ApiRefusal as refusal:
             if refusal.code == 404:
                 help = "set `jobset: {install: true}` on the blueprint's kubectl-apply module, and deploy it"
                 raise EnvironmentFailure(f"JobSet is not installed in cluster {self.cluster}", help=help) from None
-            if refusal.code == 403 and self._namespace is None:
+            if refusal.code == 403 and self.namespace is None:
                 self.unseen[f'you may not list jobs in all namespaces, so only "{self.home}" was read'] = None
-                return self.api.items(JOBSETS, self.home, labels=labels)
+                return self.api.items(JOBSETS, self.home)
             raise
 
     def _if_allowed(
@@ -218,6 +215,14 @@ def state_of(
         restarts = job.get("status", {}).get("restarts")
         return State(Status.RUNNING, f"restarts: {restarts}" if restarts else "")
     return State(Status.STARTING, "admitted; it has no pods yet" if workload else "it has no pods yet")
+
+
+def state_of_workload(workload: Object) -> State:
+    """The state of a job that is no JobSet, as far as Kueue knows it."""
+    if (finished := condition(workload, "Finished")).holds and finished.reason == "Succeeded":
+        return State(Status.SUCCEEDED, "", finished.since)
+    state = _queued(workload)
+    return State(Status.RUNNING, "admitted; its pods were not checked") if state.is_under_way else state
 
 
 def _ending(job: Object) -> State | None:

@@ -6,7 +6,7 @@ from blueprint_compiler.kube.names import KUEUE_CONFIGURATION_KINDS, KUEUE_GROUP
 
 from .kubernetes_api import ApiRefusal, Kind, KubernetesApi, Object
 
-_NAMESPACED = ("events", "jobs", "jobsets", "localqueues", "pods", "workloads")
+_NAMESPACED = ("events", "jobs", "jobsets", "localqueues", "persistentvolumeclaims", "pods", "workloads")
 
 
 class Listing(NamedTuple):
@@ -24,13 +24,17 @@ def kueue_kinds(api: KubernetesApi) -> dict[str, Kind]:
 
 
 def list_objects(
-    api: KubernetesApi, kind: Kind, own_namespace: str | None = None, fields: str | None = None
+    api: KubernetesApi,
+    kind: Kind,
+    own_namespace: str | None = None,
+    fields: str | None = None,
+    labels: str | None = None,
 ) -> Listing:
     """From every namespace, or failing that from the user's own, which is all that many users may read."""
     first_refusal = None
     for namespace in (None, own_namespace) if own_namespace and kind.plural in _NAMESPACED else (None,):
         try:
-            return Listing(api.items(kind, namespace, fields=fields), first_refusal)
+            return Listing(api.items(kind, namespace, labels=labels, fields=fields), first_refusal)
         except ApiRefusal as refusal:
             if refusal.code == 401:
                 raise
