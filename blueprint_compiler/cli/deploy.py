@@ -1,22 +1,38 @@
 """Apply a built deployment with Terraform or OpenTofu, group by group.
 
-Google Cloud is checked first, as by `bpc preflight`. Each plan is shown, and you are asked before it is applied.
+Google Cloud is checked first, as by `bpc preflight`. Each plan is shown and summed up as by `bpc plan`, and you are
+asked before it is applied. Queues and other objects that were deleted or edited by hand are then put back.
 """
 
+from __future__ import annotations
+
 import argparse
+import sys
+from pathlib import Path
 
-from blueprint_compiler.blueprint import Options
-from blueprint_compiler.compiler import Compilation, expand_blueprint
-from blueprint_compiler.emit.record import EXPANDED, read_record
+from blueprint_compiler.changes import Level
+from blueprint_compiler.changes.gate import with_allowed
+from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, count, listing
+from blueprint_compiler.diagnostics.text import printable
+from blueprint_compiler.operations import summary
+from blueprint_compiler.operations.built import as_built
+from blueprint_compiler.operations.deployed import Deployed
+from blueprint_compiler.operations.repair import repair, urgency
+from blueprint_compiler.operations.review import Review, SavedPlan, live_drift, review_plan, saved_plan
 
-from .groups import add_group_flags, chosen_groups, run_groups
+from .gate_flags import add_gate_flags, say_unused
+from .groups import add_group_flags, ask, chosen_groups, open_deployment, print_json, show, watch_clusters
 from .inputs import add_skipped_validators, skipped_validators
+from .terminal import say, use_colour
 
-EXAMPLE = "bpc deploy deployments/ironwood --skip foundation"
+EXAMPLE = """\
+bpc deploy deployments/ironwood --skip foundation
+bpc deploy deployments/ironwood --auto-approve --fail-on capacity --allow old-pool"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_group_flags(parser)
+    add_gate_flags(parser)
     parser.add_argument(
         "--no-preflight", "--skip-preflight", action="store_true", help="do not check Google Cloud first"
     )
@@ -28,14 +44,80 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.no_preflight:
         from .preflight import require_preflight
 
-        require_preflight(_as_built(arguments))
-    run_groups(arguments, groups, destroy=False)
+        require_preflight(as_built(arguments.folder, skipped_validators(arguments)))
+    deployed = open_deployment(arguments)
+    reviews: list[Review] = []
+    approved: set[str] = set()
+    done: list[str] = []
+    try:
+        for number, group in enumerate(groups, 1):
+            say(f"Group {group.name} ({number} of {len(groups)})")
+            deployed.terraform.init(group)
+            watch_clusters(deployed, group)
+            with saved_plan(deployed.terraform, group) as plan:
+                reviews.append(summed_up(arguments, deployed, plan, approved))
+                require_gate(arguments, reviews[-1])
+                apply_reviewed(arguments, deployed, plan, reviews[-1])
+            done.append(group.name)
+    finally:
+        if arguments.format == "json":
+            print_json(summary.as_document(reviews) | {"deployed": done})
+    say_unused(arguments.allow, approved)
+    say(f"Deployed: {listing(done) or 'nothing'}.")
     return 0
 
 
-def _as_built(arguments: argparse.Namespace) -> Compilation:
-    """The blueprint that the folder was built from. Its findings were dealt with then."""
-    record, embedded = read_record(arguments.folder), arguments.folder / "_modules/embedded"
-    toolkit = embedded if record and record.modules == "toolkit" and embedded.is_dir() else None
-    options = Options(modules_directory=toolkit, skipped_validators=skipped_validators(arguments))
-    return expand_blueprint(arguments.folder / EXPANDED, options)._replace(diagnostics=[])
+def summed_up(arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, approved: set[str]) -> Review:
+    """Show the summary of a plan, which must have succeeded. The uses of --allow join `approved`."""
+    if plan.failure:
+        raise plan.failure
+    review = review_plan(deployed, plan)
+    review = review._replace(report=with_allowed(review.report, arguments.allow, approved))
+    show(arguments, "\n" + summary.as_text(review, colour=arguments.format == "text" and use_colour(sys.stdout)))
+    return review
+
+
+def require_gate(arguments: argparse.Namespace, review: Review) -> None:
+    if not arguments.fail_on or not review.report.trips(level := Level(arguments.fail_on)):
+        return
+    modules = [change.module for change in review.report.changes if change.reaches(level) and not change.allowed]
+    advice = f"if that is meant, pass --allow {','.join(dict.fromkeys(modules))}" if modules else None
+    stopped = f'"{review.report.blueprint}" and the groups after it are as they were'
+    raise InputError(f"the plan trips --fail-on {level}, so {stopped}", help=advice)
+
+
+def apply_reviewed(arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, review: Review) -> None:
+    """Ask once, apply exactly the plan that was shown, and repair what was shown."""
+    group = plan.group
+    if plan.has_changes:
+        ask(arguments, f'Apply this plan to the group "{group.name}"?', group.name)
+        deployed.terraform.apply(group, plan.file)
+        deployed.forget(group.name)
+    elif review.needs_repair:
+        ask(arguments, f'Put back what was changed by hand in the group "{group.name}"?', group.name)
+    if review.needs_repair:
+        _repair(deployed, group, review)
+
+
+def _repair(deployed: Deployed, group: Path, review: Review) -> None:
+    """The cluster is read again, since the apply may have mended an object or declared it differently."""
+    shown = {drift.key for drift in review.drifts if not drift.left_because}
+    names = {drift.release.name for drift in review.drifts}
+    others = {each.address for each in deployed.state(group.name).managed() if each.values.get("name") not in names}
+    found, unchecked = live_drift(deployed, group.name, others)
+    failures = [EnvironmentFailure(gap.cause, help=gap.help) for gap in unchecked if gap not in review.unchecked]
+    for place, drift in sorted(found, key=lambda each: urgency(each[1])):
+        if drift.key not in shown:
+            continue
+        title = printable(summary.title_of(drift.change))
+        try:
+            left = repair(deployed.connect(place), drift)
+            say(f"Left {title} as it is: {left.left_because}." if left else f"Put back {title}.")
+        except EnvironmentFailure as failure:
+            say(f"Could not put back {title}: {printable(failure.message)}")
+            failures.append(failure)
+    if failures:
+        raise EnvironmentFailure(
+            f'{count(len(failures), "repair")} failed in the group "{group.name}": {printable(failures[0].message)}',
+            help=failures[0].help or "mend that, and deploy again",
+        )

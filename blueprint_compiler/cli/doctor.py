@@ -22,6 +22,7 @@ from blueprint_compiler.hardware import Topology
 from blueprint_compiler.linting import as_configured
 
 from .inputs import add_overrides, options_from
+from .job.cluster_flags import add_deployment_flag, deployed_whereabouts
 from .terminal import use_colour
 
 EXAMPLE = """\
@@ -47,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     saved.add_argument("--slices", metavar="FILE", help="from `kubectl get slices.accelerator.gke.io -o json`")
 
     live = parser.add_argument_group("the cluster (default: the kubeconfig's current context)")
+    add_deployment_flag(live)
     live.add_argument("--kubeconfig", metavar="FILE", help="default: KUBECONFIG, or ~/.kube/config")
     live.add_argument("--context", metavar="NAME", help="a context of the kubeconfig")
     live.add_argument("--project", help="the cluster's Google Cloud project")
@@ -57,6 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
+    if arguments.deployment:
+        arguments.project, arguments.location, arguments.cluster = deployed_whereabouts(arguments)
     questions = Questions(arguments.topology, arguments.num_slices or 1, arguments.job, arguments.namespace)
     compilation = expected = None
     if arguments.blueprint:
@@ -95,7 +99,9 @@ def _check_usage(arguments: argparse.Namespace) -> None:
     if not _is_saved(arguments):
         return
     choosing = ("cluster",) if arguments.blueprint else ()  # it also picks one of a blueprint's clusters
-    if flag := next((flag for flag in _CONNECTION if getattr(arguments, flag) and flag not in choosing), None):
+    if flag := next(
+        (flag for flag in (*_CONNECTION, "deployment") if getattr(arguments, flag) and flag not in choosing), None
+    ):
         raise UsageError(
             f"--{flag} names a cluster, and --nodes and --slices stand in for one", help="give one or the other"
         )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from blueprint_compiler.jobs import flag_values
@@ -11,6 +13,8 @@ from blueprint_compiler.jobs.saved_defaults import read_defaults
 from ..flags import checked
 
 if TYPE_CHECKING:
+    from blueprint_compiler.compiler import Compilation
+    from blueprint_compiler.fleet import Cluster
     from blueprint_compiler.jobs.submitted import Jobs
     from blueprint_compiler.remote.cluster_access import Connection
 
@@ -29,6 +33,7 @@ class Whereabouts(NamedTuple):
 
 def add_cluster_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("cluster", "By default the one saved with `bpc job config`, else kubectl's.")
+    add_deployment_flag(group)
     group.add_argument("-c", "--cluster", metavar="NAME", help="the GKE cluster")
     group.add_argument("-l", "--location", metavar="NAME", help="its region or zone")
     group.add_argument("-p", "--project", metavar="ID", help="its project")
@@ -42,8 +47,39 @@ def add_cluster_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_deployment_flag(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--deployment", type=Path, metavar="DIR", help="the cluster of this folder of `bpc build`'s")
+
+
+def deployed_cluster(arguments: argparse.Namespace) -> tuple[Compilation, Cluster] | None:
+    """What `--deployment` declares, with its installations. Among several clusters, `--cluster` chooses."""
+    if not arguments.deployment:
+        return None
+    from blueprint_compiler.operations.built import built_cluster, with_installations
+
+    compilation, cluster = built_cluster(arguments.deployment, arguments.cluster)
+    return with_installations(compilation, arguments.deployment), cluster
+
+
+def deployed_whereabouts(arguments: argparse.Namespace) -> Whereabouts:
+    """The cluster of `--deployment`. The state is read only for a name that the blueprint does not settle."""
+    from blueprint_compiler.operations.built import built_cluster
+
+    cluster = built_cluster(arguments.deployment, arguments.cluster)[1]
+    found = Whereabouts(arguments.project or cluster.project, arguments.location or cluster.location, cluster.name)
+    if all(found):
+        return found
+    from blueprint_compiler.emit.runner import Terraform
+    from blueprint_compiler.operations.deployed import Deployed
+
+    terraform = Terraform(os.environ.get("BPC_TERRAFORM"), colour=False)
+    return Whereabouts(*Deployed(arguments.deployment, terraform).require_place(cluster).name)
+
+
 def whereabouts(arguments: argparse.Namespace, planned: Whereabouts | None = None) -> Whereabouts:
-    """The flags, filled in from a blueprint's cluster, or else from what is saved."""
+    """The flags, filled in from a deployment's or a blueprint's cluster, or else from what is saved."""
+    if arguments.deployment:
+        return deployed_whereabouts(arguments)
     if arguments.kubeconfig or arguments.context:
         planned = Whereabouts()
     elif planned is None:

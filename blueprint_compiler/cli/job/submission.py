@@ -55,7 +55,7 @@ def _destination(arguments: argparse.Namespace) -> tuple[Destination, list[Path]
     planned = Whereabouts(cluster.project, cluster.location, cluster.name)
     if arguments.cluster == cluster.id:
         arguments.cluster = cluster.name
-    where = planned.overlaid(arguments)
+    where = whereabouts(arguments) if arguments.deployment else planned.overlaid(arguments)
     if arguments.dry_run_out:
         return Destination(site, where.project, where.location, None), files
     if not (where.cluster or arguments.kubeconfig or arguments.context):
@@ -98,7 +98,7 @@ def _explain_dry_run(plan: Plan, unpushed_image: str | None, arguments: argparse
 def _show_next_steps(plan: Plan, arguments: argparse.Namespace) -> None:
     if plan.request.command is None:
         _show_port_forward(plan, arguments, print)
-    flags = _given(arguments, "cluster", "location", "project", "kubeconfig", "context", "gke_namespace")
+    flags = _given(arguments, "deployment", "cluster", "location", "project", "kubeconfig", "context", "gke_namespace")
     say(f"next: {shlex.join(['bpc', 'job', 'list', *flags])}")
     say(f"      {shlex.join(['bpc', 'job', 'logs', plan.request.name, '-f', *flags])}")
 
@@ -113,5 +113,8 @@ def _show_port_forward(plan: Plan, arguments: argparse.Namespace, show: Callable
 
 def _given(arguments: argparse.Namespace, *names: str) -> list[str]:
     return [
-        word for name in names if (value := getattr(arguments, name)) for word in (f"--{name.replace('_', '-')}", value)
+        word
+        for name in names
+        if (value := getattr(arguments, name))
+        for word in (f"--{name.replace('_', '-')}", str(value))
     ]
