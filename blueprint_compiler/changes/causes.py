@@ -16,8 +16,8 @@ from .outcomes import Outcome
 from .terms import FRESH, PERHAPS_FRESH, canonical, readable, strings_in
 
 _LONGEST_VALUE = 70
-_SECRET_NAME = re.compile(r"token|secret|passw|credential|private_key|api_?key|content", re.IGNORECASE)
-_SHORTEST_SECRET = 4
+SECRET_NAME = re.compile(r"token|secret|passw|credential|private_key|api_?key|content", re.IGNORECASE)
+SHORTEST_SECRET = 4
 _STAGED = ("../.bpc/staged/", "../.ghpc/staged/")
 
 
@@ -31,7 +31,7 @@ def secrets_of(fleet: Fleet) -> set[str]:
             *(module.output(name) for name, each in module.interface.outputs.items() if each.sensitive),
         )
     ]
-    return {text for text in strings_in(values) if len(text) >= _SHORTEST_SECRET}
+    return {text for text in strings_in(values) if len(text) >= SHORTEST_SECRET}
 
 
 def concealed(change: Change, secrets: set[str]) -> Change:
@@ -59,14 +59,14 @@ def causes_of(name: str, old: Outcome, new: Outcome, secrets: set[str]) -> Itera
         if any(mark in text for text in strings_in(now) for mark in (FRESH, PERHAPS_FRESH)):
             sources = " or ".join(module.id for module in new.module.sources(name))
             change = f"follows {sources}" if sources else "changes"
-        elif sensitive or _SECRET_NAME.search(setting.name):
+        elif sensitive or SECRET_NAME.search(setting.name):
             change = "changes (not shown)"
         elif not parts:
             change = "the file changes" if hcl.is_known(after) else "is computed differently"
         elif any(secret in text for text in strings_in([was, now]) for secret in secrets):
             change = "changes (not shown)"
         else:
-            shown = _shown(was), _shown(now)
+            shown = shown_value(was), shown_value(now)
             change = "changes" if shown[0] == shown[1] else " -> ".join(shown)
         yield ChangedSetting(setting.name, change, setting.span)
 
@@ -86,7 +86,7 @@ def _holds_maps(items: list[hcl.Value]) -> bool:
     return any(isinstance(item, dict) for item in items)
 
 
-def _shown(value: hcl.Value) -> str:
+def shown_value(value: hcl.Value) -> str:
     """Maps are only counted, since any of their keys may name a secret."""
     if value is None:
         return "unset"
@@ -95,7 +95,7 @@ def _shown(value: hcl.Value) -> str:
     if isinstance(value, dict):
         return "{...}" if value else "{}"
     if isinstance(value, list):
-        text = f"[{', '.join(map(_shown, value))}]"
+        text = f"[{', '.join(map(shown_value, value))}]"
         short = len(text) <= _LONGEST_VALUE and not _holds_maps(value)
         return text if short else f"{len(value)} item{'s' * (len(value) != 1)}"
     if not isinstance(value, str):

@@ -49,10 +49,12 @@ def compare(
     if new is None or new_fleet is None:
         note = "the blueprint is deleted; what it deployed stays until it is destroyed"
         gone = [_whole(each, Action.DESTROY, note) for each in before.outcomes.values()] if before else []
-        return _report(name, [change for changes in gone for change in changes], [], secrets)
+        return ordered_report(name, [change for changes in gone for change in changes], [], secrets)
     if before is None:
         after = Side(new_fleet, new.installations, stand_ins, {})
-        return _report(name, [c for each in after.outcomes.values() for c in _whole(each, Action.CREATE)], [], secrets)
+        return ordered_report(
+            name, [c for each in after.outcomes.values() for c in _whole(each, Action.CREATE)], [], secrets
+        )
 
     earlier = {outcome.id: outcome for outcome in before.outcomes.values()}
     shared = [module for module in new_fleet.modules.values() if module.id in earlier]
@@ -79,10 +81,10 @@ def compare(
     notices = _state_moves(before, after, changes)
     if before.fleet.blueprint.uses_toolkit != new_fleet.blueprint.uses_toolkit:
         notices.insert(0, Notice("modules-switched", _SWITCHED))
-    return _report(name, changes, notices, secrets)
+    return ordered_report(name, changes, notices, secrets)
 
 
-def _report(name: str, changes: list[Change], notices: list[Notice], secrets: set[str]) -> DiffReport:
+def ordered_report(name: str, changes: list[Change], notices: list[Notice], secrets: set[str]) -> DiffReport:
     ordered = sorted(changes, key=lambda change: (list(Action).index(change.action), not change.loses_in_place))
     return DiffReport(name, tuple(concealed(change, secrets) for change in ordered), tuple(notices))
 

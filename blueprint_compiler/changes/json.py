@@ -14,7 +14,11 @@ from .wording import subject
 
 
 def render(reports: Sequence[DiffReport]) -> str:
-    document = {
+    return json.dumps(document_of(reports) | _assumptions(reports), indent=2) + "\n"
+
+
+def document_of(reports: Sequence[DiffReport]) -> dict[str, Any]:
+    return {
         "changes": [_change(change, report) for report in reports for change in report.changes],
         "notices": [
             {"blueprint": report.blueprint, "kind": notice.kind, "message": notice.message}
@@ -23,10 +27,14 @@ def render(reports: Sequence[DiffReport]) -> str:
         ],
         "may_destroy": any(report.may_destroy for report in reports),
         "trips": [level for level in Level if any(report.trips(level) for report in reports)],
+    }
+
+
+def _assumptions(reports: Sequence[DiffReport]) -> dict[str, Any]:
+    return {
         "costs": [_cost(report.blueprint, report.cost) for report in reports if report.cost and report.changes],
         "provider": assumed_release(),
     }
-    return json.dumps(document, indent=2) + "\n"
 
 
 def _change(change: Change, report: DiffReport) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import yaml
@@ -22,7 +22,7 @@ from .terms import readable
 Object: TypeAlias = dict[str, Any]
 
 _MOST_FIELDS = 4
-_HOLDS_DATA = {
+HOLDS_DATA = {
     "CustomResourceDefinition": "every object of that kind is deleted with it",
     "Namespace": "everything in it is deleted with it",
     "PersistentVolume": "the storage behind it stays only if its reclaim policy is Retain",
@@ -39,12 +39,20 @@ _IMMUTABLE_WITH_TOPOLOGY = ("nodeLabels", "tolerations", "topologyName")
 
 
 def release_objects(release: Planned) -> list[Object] | None:
-    """What a release of bpc's own chart installs. None for any other chart, or if the text is not known."""
+    """What a release of bpc's or Toolkit's own chart installs. None for any other, or if the text is not known."""
     values = release["values"]
-    if not hcl.is_known(values) or not values or not str(release["chart"]).endswith("/chart"):
+    if not hcl.is_known(values) or not values or not str(release["chart"]).endswith("chart"):
         return None
-    # yamlencode wrote this, so it has no alias. The manifests in it are the user's, and get the careful reader.
-    texts = yaml.load(values[0], getattr(yaml, "CSafeLoader", yaml.SafeLoader))["manifests"]
+    try:  # yamlencode wrote this, so it has no alias. The manifests in it are the user's, and get the careful reader.
+        texts = field(yaml.load(values[0], getattr(yaml, "CSafeLoader", yaml.SafeLoader)), "manifests")
+    except (yaml.YAMLError, ValueError):  # another chart's values
+        return None
+    is_texts = isinstance(texts, list) and all(isinstance(text, str | None) for text in texts)
+    return objects_in(texts) if is_texts else None
+
+
+def objects_in(texts: Iterable[str | None]) -> list[Object] | None:
+    """None if any of the texts is not YAML."""
     objects: list[Object] = []
     for text in texts:
         documents = read_documents(Source("", text or ""), [], kubernetes=True)
@@ -65,10 +73,10 @@ def object_effects(
     refusals: list[str] = []
     for identity, found in before.items():
         kind, title = identity[0], _title(identity)
-        if identity not in after and kind in _HOLDS_DATA:
+        if identity not in after and kind in HOLDS_DATA:
             resource = Resource(kind, readable(identity[2]))
             level = None if _is_retained(found, old) else Level.CAPACITY
-            yield Effect(Action.DESTROY, resource, settings, (f"{title} is deleted: {_HOLDS_DATA[kind]}",), level=level)
+            yield Effect(Action.DESTROY, resource, settings, (f"{title} is deleted: {HOLDS_DATA[kind]}",), level=level)
         elif identity not in after:
             notes.append(f"{title} is removed")
         elif found != after[identity]:
@@ -125,14 +133,14 @@ def _differences(old: Object, new: Object) -> list[str]:
         # Of a flavor that comes or goes, the accelerators say enough.
         if was != now and ((was and now) or ("/" in resource and "0" not in (was, now))):
             quotas.append(f"{resource} quota of {flavor}: {was or 'none'} -> {now or 'none'}")
-    fields = [path for path in _changed_fields(old, new, "") if not (quotas and path == "spec.resourceGroups")]
+    fields = [path for path in changed_fields(old, new, "") if not (quotas and path == "spec.resourceGroups")]
     verb = "change" if len(fields) > 1 else "changes"
     return quotas + ([f"{some(fields, _MOST_FIELDS, spare=0, sort=False)} {verb}"] if fields else [])
 
 
-def _changed_fields(old: Any, new: Any, path: str) -> Iterator[str]:
+def changed_fields(old: Any, new: Any, path: str) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in dict.fromkeys([*old, *new]):
-            yield from _changed_fields(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+            yield from changed_fields(old.get(key), new.get(key), f"{path}.{key}" if path else key)
     elif old != new:
         yield path

@@ -80,7 +80,7 @@ def losses_in_place(old: Outcome, new: Outcome, effects: Sequence[Effect]) -> It
     gone = [effect.resource for effect in effects if effect.action.destroys]
     if new.module.kind == "cloud-storage-bucket" and "lifecycle_rules" in heeded:
         bucket = next((effect.resource for effect in effects if effect.resource.kind == BUCKET), Resource(BUCKET))
-        yield from _expiry(old.module["lifecycle_rules"].value, new.module["lifecycle_rules"].value, bucket)
+        yield from expiry(old.module["lifecycle_rules"].value, new.module["lifecycle_rules"].value, bucket)
     successors = {pool.role: pool for pool in pools_of(new)}
     for pool in pools_of(old) if all(resource.kind != CLUSTER for resource in gone) else ():
         own = [each for each in dict.fromkeys(effect.resource for effect in effects) if _is_copy(each, pool)]
@@ -165,7 +165,7 @@ def _is_even(pool: Pool) -> bool:
     )
 
 
-def _expiry(old: hcl.Value, new: hcl.Value, bucket: Resource) -> Iterator[Effect]:
+def expiry(old: hcl.Value, new: hcl.Value, bucket: Resource) -> Iterator[Effect]:
     settings = ("lifecycle_rules",)
     if not hcl.is_known([old, new]):
         yield Effect(Action.UNKNOWN, bucket, settings, (NOT_KNOWN,))

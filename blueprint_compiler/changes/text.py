@@ -19,11 +19,13 @@ def render(reports: Sequence[DiffReport], *, colour: bool = False) -> str:
     changed = [report for report in reports if is_news(report)]
     if not changed:
         return "No changes.\n"
-    return "\n".join([*(line for report in changed for line in _report(report, colour)), basis(), ""])
+    return "\n".join([*(line for report in changed for line in lines_of(report, colour)), basis(), ""])
 
 
-def _report(report: DiffReport, colour: bool) -> Iterator[str]:
-    yield paint(printable(f"{report.blueprint}: {headline(report)}"), "1;31" if report.may_destroy else "1", colour)
+def lines_of(report: DiffReport, colour: bool, verdict: str | None = None) -> Iterator[str]:
+    """`verdict` replaces the headline."""
+    heading = f"{report.blueprint}: {verdict or headline(report)}"
+    yield paint(printable(heading), "1;31" if report.may_destroy else "1", colour)
     yield ""
     for notice in report.notices:
         yield from (paint(f"! {line}", "1;33", colour) for line in _wrapped(notice))

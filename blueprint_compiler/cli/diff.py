@@ -20,6 +20,7 @@ from blueprint_compiler.diagnostics import Diagnostic, InputError, Severity, Usa
 from blueprint_compiler.diagnostics.text import printable
 from blueprint_compiler.linting import Target, compile_in_repository
 
+from .gate_flags import add_gate_flags, say_unused
 from .inputs import add_overrides, options_from
 from .terminal import say, use_colour
 
@@ -39,20 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--base", metavar="REV", help="take the old version of each file from this git revision")
     parser.add_argument("--format", choices=("text", "markdown", "json"), default="text", help="default: text")
-    parser.add_argument(
-        "--fail-on",
-        choices=[str(level) for level in Level],
-        help="exit with status 1 if nodes or data are lost; or if anything is destroyed; or if jobs are disturbed too. "
-        "What bpc cannot tell trips all three",
-    )
-    parser.add_argument(
-        "--allow",
-        action="extend",
-        type=lambda words: [word.strip() for word in words.split(",") if word.strip()],
-        default=[],
-        metavar="[FILE:]MODULE",
-        help="approve what happens to this module, in every deployment or in that of one file; repeatable",
-    )
+    add_gate_flags(parser, "FILE", "in every deployment or in that of one file")
     parser.add_argument(
         "--old-deployment-file",
         type=Path,
@@ -76,8 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
             )
         errors += _errors(new)
         reports.append(with_allowed(report, arguments.allow, approved))
-    for name in (name for name in arguments.allow if name not in approved):
-        say(printable(f"--allow {name} approves nothing: no module of that id is disturbed."))
+    say_unused(arguments.allow, approved)
     if not reports:
         say("Compared nothing: no blueprint is among these files or uses them.")
     if arguments.format == "text":

@@ -28,6 +28,10 @@ PARALLELISM = 32
 def add_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a folder that `bpc build` wrote")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    add_terraform_flag(parser)
+
+
+def add_terraform_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--terraform",
         default=os.environ.get("BPC_TERRAFORM"),
@@ -80,7 +84,7 @@ def chosen_groups(arguments: argparse.Namespace) -> list[Path]:
 def open_terraform(arguments: argparse.Namespace) -> Terraform:
     """A parallelism that the user has given to Terraform through its environment wins over bpc's default."""
     is_set = any("-parallelism" in value for name, value in os.environ.items() if name.startswith("TF_CLI_ARGS"))
-    as_json = arguments.format == "json"
+    as_json = getattr(arguments, "format", None) == "json"
     return Terraform(
         arguments.terraform,
         colour=use_colour(sys.stderr if as_json else sys.stdout),

@@ -109,7 +109,7 @@ class Deployed:
 
     def connect(self, place: Place) -> KubernetesApi:
         description = place.description or describe_cluster(place.name, self.session())
-        return connect_directly(place.name, description, self._access_token).api
+        return connect_directly(place.name, description, lambda: f"Bearer {self._access_token()}").api
 
     def _access_token(self) -> str:
         if self._token and time.monotonic() < self._token[1]:

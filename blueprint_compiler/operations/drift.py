@@ -158,10 +158,13 @@ def _overlaid(live: Any, declared: Any) -> Any:
     if isinstance(live, dict) and isinstance(declared, dict):
         merged = {key: _overlaid(live.get(key), value) for key, value in declared.items()}
         return live | {key: value for key, value in merged.items() if value is not None}
-    if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
-        if all(field(one, "name") == field(other, "name") for one, other in zip(live, declared, strict=True)):
-            return [_overlaid(one, other) for one, other in zip(live, declared, strict=True)]
+    if isinstance(live, list) and isinstance(declared, list) and _names(live) == _names(declared):
+        return [_overlaid(one, other) for one, other in zip(live, declared, strict=True)]
     return declared
+
+
+def _names(items: list[Any]) -> list[Any]:
+    return [field(item, "name") for item in items]
 
 
 def _differences(deployed: Object, live: Object) -> Iterator[ChangedSetting]:
@@ -185,7 +188,7 @@ def _differences(deployed: Object, live: Object) -> Iterator[ChangedSetting]:
 def _compared(item: Object) -> Object:
     metadata = {key: item["metadata"].get(key) or {} for key in ("labels", "annotations")}
     found = {key: value for key, value in item.items() if key != "status"} | {"metadata": metadata}
-    return _in_one_spelling(found) if is_of_kueue(item) else found  # type: ignore[no-any-return]
+    return _in_one_spelling(found) if is_of_kueue(item) else found
 
 
 def _in_one_spelling(value: Any, key: str = "") -> Any:

@@ -97,7 +97,8 @@ def live_drift(deployed: Deployed, group: str, skipped: set[str]) -> tuple[list[
     unchecked = []
     releases = [each for each in deployed.state(group).managed(RELEASE_TYPE) if each.address not in skipped]
     for place, own in deployed.by_place(group, releases):
-        what = f"what was changed by hand in {f'the cluster {place.name.cluster}' if place else some(each.module for each in own)}"
+        where = f"the cluster {place.name.cluster}" if place else some(each.module for each in own)
+        what = f"what was changed by hand in {where}"
         if place is None:
             unchecked.append(Unchecked(what, "bpc does not know which cluster that is in"))
             continue

@@ -28,8 +28,8 @@ class Stored(NamedTuple):
 
 
 class State(NamedTuple):
-    resources: tuple[Stored, ...] = ()
-    outputs: Record = {}
+    resources: tuple[Stored, ...]
+    outputs: Record
 
     def managed(self, *types: str) -> list[Stored]:
         """Of those types, or of any."""

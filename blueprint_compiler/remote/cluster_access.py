@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -109,20 +109,28 @@ def describe_cluster(name: ClusterName, session: GoogleSession) -> dict[str, Any
 
 def _from_container_api(name: ClusterName) -> Connection:
     session = GoogleSession()
-    description = describe_cluster(name, session)
+    return connect_directly(name, describe_cluster(name, session), google_login(lambda: session).authorization)
+
+
+def server_of(name: ClusterName, description: dict[str, Any]) -> dict[str, str]:
+    """The `cluster` of a kubeconfig entry, from the Container API's record."""
     endpoints = description.get("controlPlaneEndpointsConfig", {})
     by_dns = endpoints.get("dnsEndpointConfig", {})
     # The DNS endpoint has a publicly trusted certificate, and is open to addresses outside the authorized networks.
     if by_dns.get("endpoint") and (by_dns.get("allowExternalTraffic") or not description.get("endpoint")):
-        server = {"server": f"https://{by_dns['endpoint']}"}
-    elif description.get("endpoint"):
+        return {"server": f"https://{by_dns['endpoint']}"}
+    if description.get("endpoint"):
         authority = description.get("masterAuth", {}).get("clusterCaCertificate")
-        server = {"server": f"https://{description['endpoint']}", "certificate-authority-data": authority}
-    else:
-        raise EnvironmentFailure(f'cluster "{name.cluster}" has no endpoint yet: it is {description.get("status")}')
-    login = google_login(lambda: session)
+        return {"server": f"https://{description['endpoint']}", "certificate-authority-data": authority}
+    raise EnvironmentFailure(f'cluster "{name.cluster}" has no endpoint yet: it is {description.get("status")}')
+
+
+def connect_directly(
+    name: ClusterName, description: dict[str, Any], authorization: Callable[[], str | None]
+) -> Connection:
+    """Without a kubeconfig. `authorization` gives that header for each request."""
     try:
-        api = KubernetesApi(route_to(Entry(server, Path())), login.authorization)
+        api = KubernetesApi(route_to(Entry(server_of(name, description), Path())), authorization)
     except (KubeconfigError, ssl.SSLError):
         raise EnvironmentFailure(f'cannot read the certificate that Google gives for "{name.cluster}"') from None
     return Connection(api, name.cluster, name, description=description)

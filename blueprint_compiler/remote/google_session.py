@@ -7,7 +7,7 @@ credentials, and gcloud's `CLOUDSDK_API_ENDPOINT_OVERRIDES_<API>` replaces an AP
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import google.auth
@@ -72,8 +72,17 @@ class GoogleSession:
 
     def get(self, api: str, path: str, query: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """For example `get("container", "v1/projects/P/locations/L/clusters/C")`."""
+        return self._request(self._http.get, api, path, query)
+
+    def delete(self, api: str, path: str) -> dict[str, Any]:
+        """The operation that deletes a resource."""
+        return self._request(self._http.delete, api, path, None)
+
+    def _request(
+        self, send: Callable[..., requests.Response], api: str, path: str, query: Mapping[str, Any] | None
+    ) -> dict[str, Any]:
         try:
-            reply = self._http.get(f"{endpoint(api)}/{path}", params=query, timeout=TIMEOUT_SECONDS)
+            reply = send(f"{endpoint(api)}/{path}", params=query, timeout=TIMEOUT_SECONDS)
         except GoogleAuthError as failure:
             raise _refused(failure) from None
         except requests.RequestException as failure:

@@ -69,12 +69,21 @@ class KubernetesApi:
         self._authorization = authorization
         self._headers = headers
         self._pool = open_pool(route)
+        self._served: dict[str, list[Object]] = {}
         self.address = route.address
 
     def preferred_version(self, group: str) -> str | None:
         """For example `kueue.x-k8s.io/v1beta2`; None if the group is not installed."""
         found = self._json_if_present(f"/apis/{group}")
         return found["preferredVersion"]["groupVersion"] if found else None
+
+    def find_kind(self, api_version: str, name: str) -> tuple[Kind, bool] | None:
+        """A kind such as `ClusterQueue`, and whether its objects are in namespaces. None if it is not served."""
+        served = self._served.get(api_version)
+        if not served or all(each["kind"] != name for each in served):
+            found = self._json_if_present(f"{'/apis' if '/' in api_version else '/api'}/{quote(api_version)}")
+            served = self._served[api_version] = [e for e in (found or {}).get("resources", ()) if "/" not in e["name"]]
+        return next(((Kind(api_version, e["name"]), e["namespaced"]) for e in served if e["kind"] == name), None)
 
     def items(
         self, kind: Kind, namespace: str | None = None, *, labels: str | None = None, fields: str | None = None
@@ -97,6 +106,11 @@ class KubernetesApi:
         """Create an object. A field that its kind does not have is refused, not dropped."""
         query = {"fieldValidation": "Strict", "fieldManager": "bpc", "dryRun": "All" if dry_run else None}
         return self._json("POST", kind.path(item["metadata"].get("namespace")), query, item)
+
+    def replace(self, kind: Kind, item: Object, *, dry_run: bool = False) -> Object:
+        """Write back an object that was read. It is refused with 409 if the object has changed since."""
+        query = {"fieldManager": "bpc", "dryRun": "All" if dry_run else None}
+        return self._json("PUT", kind.path(item["metadata"].get("namespace"), item["metadata"]["name"]), query, item)
 
     def delete(self, kind: Kind, item: Object) -> None:
         """Delete the object that was read, never a newer one of the same name. One that has gone is no error."""
