@@ -37,6 +37,7 @@ CONDA_PACKAGES = {
 # Taken from conda-forge only on a machine that lacks the program.
 TOOLCHAINS = {"go": "go-nocgo>=1.26", "npm": "nodejs=22"}
 NEOVIM = "0.12.2"
+PYTHONS = ("3.11", "3.15")  # the oldest and the newest that bpc supports
 BETA_BINDINGS = "21.1.0"
 YAML_LANGUAGE_SERVER = "1.19.2"  # 2.0 needs Node 22
 
@@ -113,6 +114,12 @@ def install_neovim() -> None:
         conda_install([f"nvim=={NEOVIM}"], CACHE / "neovim")
 
 
+def install_pythons() -> None:
+    for version in PYTHONS:
+        if not any(CACHE.glob(f"python-{version}/conda-meta/python-{version}.*.json")):
+            conda_install([f"python={version}"], CACHE / f"python-{version}")
+
+
 def install_go_program(build: Path) -> None:
     target = CACHE / build.name
     if not target.exists():
@@ -181,6 +188,7 @@ def main() -> int:
     try:
         install_programs()
         install_neovim()
+        install_pythons()
         install_beta_bindings()
         install_language_server()
         install_registry()
