@@ -20,6 +20,7 @@ from blueprint_compiler.operations.deployed import Deployed
 from blueprint_compiler.operations.repair import repair, urgency
 from blueprint_compiler.operations.review import Review, SavedPlan, live_drift, review_plan, saved_plan
 
+from . import handover
 from .gate_flags import add_gate_flags, say_unused
 from .groups import add_group_flags, ask, chosen_groups, open_deployment, print_json, show, watch_clusters
 from .inputs import add_skipped_validators, skipped_validators
@@ -50,14 +51,26 @@ def run(arguments: argparse.Namespace) -> int:
     approved: set[str] = set()
     done: list[str] = []
     try:
+        trials = handover.tried(deployed, groups)
+        if trials:
+            _approve_adoption(arguments, deployed, trials, approved)
         for number, group in enumerate(groups, 1):
             say(f"Group {group.name} ({number} of {len(groups)})")
             deployed.terraform.init(group)
+            if trial := trials.get(group.name):
+                trial.handover.push()
             watch_clusters(deployed, group)
             with saved_plan(deployed.terraform, group) as plan:
                 reviews.append(summed_up(arguments, deployed, plan, approved))
+                if trial:
+                    handover.require_harmless(
+                        [plan.data], way_back=not done and handover.has_way_back(deployed, trials)
+                    )
                 require_gate(arguments, reviews[-1])
-                apply_reviewed(arguments, deployed, plan, reviews[-1])
+                is_agreed = trial is not None and trial.foresaw(plan.data) and not reviews[-1].needs_repair
+                apply_reviewed(arguments, deployed, plan, reviews[-1], is_agreed=is_agreed)
+            if trial:
+                trial.handover.finish()
             done.append(group.name)
     finally:
         if arguments.format == "json":
@@ -65,6 +78,17 @@ def run(arguments: argparse.Namespace) -> int:
     say_unused(arguments.allow, approved)
     say(f"Deployed: {listing(done) or 'nothing'}.")
     return 0
+
+
+def _approve_adoption(
+    arguments: argparse.Namespace, deployed: Deployed, trials: dict[str, handover.Trial], approved: set[str]
+) -> None:
+    """Every group is judged before the first is touched, so that a refusal leaves all of them to gcluster."""
+    handover.show_trials(arguments, trials)
+    handover.require_harmless([each.plan for each in trials.values()], way_back=handover.has_way_back(deployed, trials))
+    for review in (each.review for each in trials.values()):
+        require_gate(arguments, review._replace(report=with_allowed(review.report, arguments.allow, approved)))
+    handover.ask_to_hand_over(arguments, deployed, trials)
 
 
 def summed_up(arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, approved: set[str]) -> Review:
@@ -86,11 +110,14 @@ def require_gate(arguments: argparse.Namespace, review: Review) -> None:
     raise InputError(f"the plan trips --fail-on {level}, so {stopped}", help=advice)
 
 
-def apply_reviewed(arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, review: Review) -> None:
-    """Ask once, apply exactly the plan that was shown, and repair what was shown."""
+def apply_reviewed(
+    arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, review: Review, *, is_agreed: bool = False
+) -> None:
+    """Ask once, unless it `is_agreed` already; apply exactly the plan that was shown, and repair what was shown."""
     group = plan.group
     if plan.has_changes:
-        ask(arguments, f'Apply this plan to the group "{group.name}"?', group.name)
+        if not is_agreed:
+            ask(arguments, f'Apply this plan to the group "{group.name}"?', group.name)
         deployed.terraform.apply(group, plan.file)
         deployed.forget(group.name)
     elif review.needs_repair:

@@ -18,6 +18,7 @@ from blueprint_compiler.operations.deployed import Deployed
 from blueprint_compiler.operations.review import Review, review_plan, saved_plan
 from blueprint_compiler.operations.waiting import awaited_outputs, changing_outputs
 
+from . import handover
 from .gate_flags import add_gate_flags, say_unused
 from .groups import add_group_flags, chosen_groups, open_deployment, print_json, show, watch_clusters
 from .terminal import say, use_colour
@@ -42,10 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
     failures: list[EnvironmentFailure] = []
     approved: set[str] = set()
     changing: set[str] = set()
+    trials = handover.tried(deployed, groups)
     for number, group in enumerate(groups, 1):
         say(f"Planning the group {group.name} ({number} of {len(groups)})")
         try:
-            review = _review(deployed, group, changing, failures)
+            review = trials[group.name].review if group.name in trials else _review(deployed, group, changing, failures)
         except EnvironmentFailure as failure:
             failures.append(failure)
             review = Review(DiffReport(group.name, (), (Notice("unreadable", _NOT_PLANNED),)))
@@ -55,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print_json(summary.as_document(reviews))
     say_unused(arguments.allow, approved)
+    handover.require_harmless([each.plan for each in trials.values()], way_back=handover.has_way_back(deployed, trials))
     failures += (EnvironmentFailure(gap.cause, help=gap.help) for review in reviews for gap in review.unchecked)
     if failures:
         raise failures[0]
