@@ -3,19 +3,24 @@
 A rebuild replaces only the files that bpc wrote, all or none. State and your own files stay.
 """
 
+from __future__ import annotations
+
 import argparse
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from blueprint_compiler.diagnostics.text import printable
-from blueprint_compiler.emit.deployment import EMITTERS
-from blueprint_compiler.emit.folder import REPLACED, Written
-from blueprint_compiler.emit.node_runtime import NodeUnusable
+from blueprint_compiler.emit.node_runtime import NodeUnusable, node_starting
+from blueprint_compiler.emit.record import MANIFEST
 
-from .build_summary import summary
 from .inputs import add_blueprint, compile_checked
 from .terminal import say
+
+if TYPE_CHECKING:
+    from blueprint_compiler.emit.folder import Written
 
 EXAMPLE = "bpc build cluster.yaml -d production.yaml -o deployments"
 
@@ -45,11 +50,31 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
         help="where the deployment's folder goes (default: here)",
     )
     parser.add_argument(
-        "--emit", choices=EMITTERS, help="cdk.tf.json through CDKTF (the default, if Node is there), or .tf files"
+        "--emit",
+        choices=("cdktf", "hcl"),
+        help="cdk.tf.json through CDKTF (the default, if Node is there), or .tf files",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with node_starting() if arguments.emit != "hcl" and not _seems_built(arguments) else nullcontext():
+        return _build(arguments)
+
+
+def _seems_built(arguments: argparse.Namespace) -> bool:
+    """Whether a deployment is newer than the input files. This guess decides only when Node starts, not the result."""
+    with suppress(OSError):
+        edited = max(path.stat().st_mtime for path in (arguments.blueprint, *arguments.deployment_file))
+        return any(record.stat().st_mtime >= edited for record in arguments.out.glob(f"*/{MANIFEST}"))
+    return True
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    # The compiler is imported only here, so that it loads while Node starts.
+    from blueprint_compiler.emit.folder import REPLACED
+
+    from .build_summary import summary
+
     compilation = compile_checked(arguments.blueprint, arguments, fetch=True)
     deployment = compilation.deployment()
     if arguments.preflight:

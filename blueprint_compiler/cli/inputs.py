@@ -1,19 +1,21 @@
-"""The flags of every command that reads a blueprint."""
+"""The flags of every command that reads a blueprint.
+
+Declaring them does not import the compiler, so that `build` can read its flags and start Node first.
+"""
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from blueprint_compiler.blueprint import Options
-from blueprint_compiler.blueprint.overrides import split_record
-from blueprint_compiler.blueprint.usage import VALIDATORS
-from blueprint_compiler.compiler import Compilation
 from blueprint_compiler.diagnostics import UsageError, did_you_mean, listing
-from blueprint_compiler.linting import compile_in_repository
-from blueprint_compiler.linting.rule_names import needs_cloud
 
 from .terminal import report, say
+
+if TYPE_CHECKING:
+    from blueprint_compiler.blueprint import Options
+    from blueprint_compiler.compiler import Compilation
 
 
 def add_blueprint(parser: argparse.ArgumentParser) -> None:
@@ -69,10 +71,15 @@ def add_skipped_validators(parser: argparse._ActionsContainer) -> None:
 
 def names_in(arguments: list[str], flag: str) -> tuple[str, ...]:
     """The names in a repeatable, comma-separated flag."""
+    from blueprint_compiler.blueprint.overrides import split_record
+
     return tuple(name.strip() for argument in arguments for name, _ in split_record(argument, flag) if name.strip())
 
 
 def skipped_validators(arguments: argparse.Namespace) -> tuple[str, ...]:
+    from blueprint_compiler.blueprint.usage import VALIDATORS
+    from blueprint_compiler.linting.rule_names import needs_cloud
+
     names = names_in(getattr(arguments, "skip_validators", []), "--skip-validators")
     for name in names:
         if name not in VALIDATORS and not needs_cloud(name):
@@ -82,6 +89,8 @@ def skipped_validators(arguments: argparse.Namespace) -> tuple[str, ...]:
 
 
 def options_from(arguments: argparse.Namespace, *, fetch: bool = False) -> Options:
+    from blueprint_compiler.blueprint import Options
+
     if arguments.modules_dir and not arguments.modules_dir.is_dir():
         raise UsageError(
             f"--modules-dir {arguments.modules_dir} is not a folder", help="name a checkout of Cluster Toolkit"
@@ -100,6 +109,8 @@ def options_from(arguments: argparse.Namespace, *, fetch: bool = False) -> Optio
 
 def compile_checked(path: Path, arguments: argparse.Namespace, *, fetch: bool = False) -> Compilation:
     """Compile, show the findings, and stop if any is an error."""
+    from blueprint_compiler.linting import compile_in_repository
+
     options = options_from(arguments, fetch=fetch)
     compilation = compile_in_repository(path, options)
     compilation.checked()

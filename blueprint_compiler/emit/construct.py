@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,9 +16,10 @@ from .json_syntax import as_json
 from .node_runtime import prepare_node
 from .stack import REQUIRED_TERRAFORM, ProviderBlock, Stack
 
-prepare_node()
+if "cdktf" not in sys.modules:
+    prepare_node()
 
-import cdktf  # noqa: E402 - starts Node, so it has to follow prepare_node()
+import cdktf
 
 if TYPE_CHECKING:
     from constructs import Construct

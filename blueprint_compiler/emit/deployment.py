@@ -20,8 +20,6 @@ from .lowering import lower
 from .module_files import File, module_files, read_file, read_tree
 from .record import EXPANDED, GroupRecord, Record, digest, read_record
 
-EMITTERS = ("cdktf", "hcl")
-
 _CDKTF_FILE = "cdk.tf.json"
 
 
@@ -68,13 +66,13 @@ class Deployment:
         groups = tuple(
             GroupRecord(stack.name, stack.backend, _fingerprint(printed[stack.name])) for stack in self.stacks
         )
-        if emit == "cdktf":
+        others = self.assets() | {EXPANDED: File(expanded_yaml(self._fleet.blueprint).encode())}
+        if emit == "cdktf":  # last, since Node may still be starting
             printed = {name: {_CDKTF_FILE: text} for name, text in self._synthesized(folder, groups).items()}
         files = {
             f"{group}/{name}": File(text.encode()) for group, texts in printed.items() for name, text in texts.items()
         }
-        files |= self.assets()
-        files[EXPANDED] = File(expanded_yaml(self._fleet.blueprint).encode())
+        files |= others
         modules = "toolkit" if self._fleet.blueprint.uses_toolkit else "built-in"
         record = Record(modules, groups, {name: digest(files[name].content) for name in sorted(files)})
         return write_folder(folder, record, files, force=force, adopt=adopt, also=also)

@@ -1,4 +1,4 @@
-"""CDKTF runs on Node. This checks for it, and quietens it, before CDKTF is imported."""
+"""CDKTF runs on Node. This checks for it and quietens it before CDKTF is imported, and can start it early."""
 
 import os
 import re
@@ -6,7 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from threading import Thread
 
 from blueprint_compiler.diagnostics import EnvironmentFailure
 
@@ -24,8 +27,36 @@ class NodeUnusable(EnvironmentFailure):
         self.cause = cause
 
 
+@contextmanager
+def node_starting() -> Iterator[None]:
+    """Load CDKTF on another thread. That is mostly waiting for Node, so the caller's work costs no time meanwhile.
+
+    The thread is always waited for, since a Node that is killed while it unpacks CDKTF leaves jsii's cache locked.
+    """
+
+    def load() -> None:
+        with suppress(Exception):  # whoever needs CDKTF imports it again, and meets the failure then
+            prepare_node()
+            import_module("cdktf")
+
+    if "cdktf" in sys.modules or shutil.which(_node_name()) is None:
+        yield
+        return
+    thread = Thread(target=load)
+    thread.start()
+    try:
+        import_module("jsii")  # Node cannot start before this, so it goes ahead of the caller's work
+        yield
+    finally:
+        thread.join()
+
+
+def _node_name() -> str:
+    return os.environ.get("JSII_NODE", "node")
+
+
 def prepare_node() -> None:
-    name = os.environ.get("JSII_NODE", "node")
+    name = _node_name()
     program = shutil.which(name)
     if program is None:
         raise NodeUnusable(f"Node.js is not installed (`{name}` is not on the PATH)")
