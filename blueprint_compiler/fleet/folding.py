@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from blueprint_compiler import hcl
 from blueprint_compiler.library import Block, Code, Condition, Input, Interface
+
+from .recall import Names, Recall
 
 _MAX_NESTING = 8  # of modules that call modules
 _MAX_CALLS = 64  # from one blueprint module, since calls can multiply at each level
@@ -27,7 +30,10 @@ class Failure(NamedTuple):
 
 
 class Instance:
-    """One module's code, with values for some of its inputs."""
+    """One module's code, with values for some of its inputs.
+
+    With `recall`, a built-in module reuses the values that other instances have worked out from the same reads.
+    """
 
     def __init__(
         self,
@@ -35,6 +41,8 @@ class Instance:
         given: Mapping[str, hcl.Value],
         read_file: Callable[[str], str | None],
         caller: Instance | None = None,
+        *,
+        recall: bool = False,
     ) -> None:
         self.interface = interface
         self._given = given
@@ -46,13 +54,19 @@ class Instance:
         self.errors: dict[Code, str] = {}  # of the code that has been evaluated so far
         self._chain = 0
         self._callees: dict[str, Instance | None] = {}
+        self._recall = Recall(self) if recall and interface.built_in else None
+        read = self._recall.read if self._recall else lambda method, *arguments: method(self, *arguments)
+
+        def module(name: str) -> hcl.Value | hcl.Namespace:
+            return Lookup(partial(read, Instance._callee_output, name)) if read(Instance._enters, name) else hcl.UNKNOWN
+
         names = {
-            "var": Lookup(self.input),
-            "local": Lookup(self.local),
-            "module": Lookup(lambda name: Lookup(callee.output) if (callee := self.callee(name)) else hcl.UNKNOWN),
+            "var": Lookup(partial(read, Instance.input)),
+            "local": Lookup(partial(read, Instance.local)),
+            "module": Lookup(module),
             "path": {"module": _HERE, "root": ".", "cwd": hcl.UNKNOWN},
         }
-        self.scope = hcl.Scope(names, read_file=self._read_file, unknown_roots=True)
+        self.scope = hcl.Scope(names, read_file=partial(read, Instance._read_file), unknown_roots=True)
 
     def input(self, name: str) -> hcl.Value:
         declared = self.interface.inputs.get(name)
@@ -78,8 +92,7 @@ class Instance:
             self._values[code] = hcl.UNKNOWN  # for as long as it is being evaluated, which ends any cycle
             self._chain += 1
             try:
-                if expression := code.parse():
-                    self._values[code] = hcl.evaluate(expression, self.scope)
+                self._values[code] = self._value(code, {})
             except hcl.EvaluationError as failure:
                 self.errors[code] = failure.message
             except RecursionError:
@@ -90,6 +103,29 @@ class Instance:
             finally:
                 self._chain -= 1
         return self._values[code]
+
+    def evaluate_with(self, code: Code, names: Names) -> hcl.Value:
+        """As `evaluate`, in one round of a `count`, a `for_each` or a `dynamic` block."""
+        mentioned = {name: value for name, value in names.items() if name in code.text}
+        try:
+            return self._value(code, mentioned) if mentioned else self.evaluate(code)
+        except hcl.EvaluationError as failure:
+            self.errors[code] = failure.message
+            return hcl.UNKNOWN
+
+    def _value(self, code: Code, names: Names) -> hcl.Value:
+        return self._recall.evaluate(code, names, self._compute) if self._recall else self._compute(code, names)[0]
+
+    def _compute(self, code: Code, names: Names) -> tuple[hcl.Value, int]:
+        if expression := code.parse():
+            return hcl.evaluate_with_cost(expression, self.scope_with(names) if names else self.scope)
+        return hcl.UNKNOWN, 0
+
+    def _enters(self, name: str) -> bool:
+        return self.callee(name) is not None
+
+    def _callee_output(self, name: str, output: str) -> hcl.Value:
+        return callee.output(output) if (callee := self.callee(name)) else hcl.UNKNOWN
 
     def callee(self, name: str) -> Instance | None:
         """The single instance that a `module` block makes."""
@@ -104,7 +140,9 @@ class Instance:
                 if interface.built_in and not interface.resources and not interface.calls:
                     self._callees[name] = _lookup_table(interface, dict(arguments))
                 else:
-                    self._callees[name] = Instance(interface, arguments, self._read_elsewhere, self)
+                    self._callees[name] = Instance(
+                        interface, arguments, self._read_elsewhere, self, recall=bool(self._recall)
+                    )
         return self._callees[name]
 
     def repeated_callee(self, call: Block, interface: Interface, arguments: Mapping[str, hcl.Value]) -> Instance:
@@ -113,7 +151,7 @@ class Instance:
             name: self.converted(value, interface.inputs[name], call.attributes[name])
             for name, value in arguments.items()
         }
-        return Instance(interface, given, self._read_elsewhere)
+        return Instance(interface, given, self._read_elsewhere, recall=bool(self._recall))
 
     def converted(self, value: hcl.Value, declared: Input | None, code: Code) -> hcl.Value:
         """An argument of a `module` block, as the type that the callee declares. One that does not fit is unknown."""
@@ -125,7 +163,7 @@ class Instance:
             pass
         return hcl.UNKNOWN
 
-    def scope_with(self, names: Mapping[str, hcl.Value]) -> hcl.Scope:
+    def scope_with(self, names: Names) -> hcl.Scope:
         """With the names that `count`, `for_each` or `dynamic` bind."""
         return hcl.Scope(
             {**self.scope.variables, **names}, self.scope.functions, self.scope.read_file, unknown_roots=True
@@ -154,10 +192,8 @@ class Instance:
                 yield Failure(failure.message, self.interface.inputs_read(codes), block.attributes["source"])
 
     def _may_fail(self, text: str) -> bool:
-        """Judged from the text, which spares most validations. One that demands a value can fail on a default too."""
-        if "!= null" in text or "local." in text or "module." in text:
-            return True
-        return any(name in self._given for name in _VARIABLE.findall(text))
+        inputs = _inputs_that_can_fail(text)
+        return inputs is None or any(map(self._given.__contains__, inputs))
 
     def _has_instances(self, condition: Condition) -> bool:
         instances = True if condition.instances is None else self.evaluate(condition.instances)
@@ -178,6 +214,14 @@ class Instance:
         if not path.startswith(_HERE + "/") or self.interface.directory is None:
             return self._read_elsewhere(path)
         return self.interface.read_file(path.removeprefix(_HERE + "/"))
+
+
+@lru_cache(maxsize=1024)
+def _inputs_that_can_fail(condition: str) -> list[str] | None:
+    """Judged from the text, which spares most validations. None for one that can fail on the defaults too."""
+    if "!= null" in condition or "local." in condition or "module." in condition:
+        return None
+    return _VARIABLE.findall(condition)
 
 
 _shared: dict[tuple[Interface, str], Instance] = {}

@@ -35,7 +35,7 @@ class Module:
         self.siblings = siblings
         self.written: dict[str, hcl.Value] = {}  # the settings evaluated, before Terraform converts them
         self.given: dict[str, hcl.Value] = {}  # and after
-        self.instance = Instance(spec.interface, self.given, blueprint.variables.read_file)
+        self.instance = Instance(spec.interface, self.given, blueprint.variables.read_file, recall=True)
 
     def __getitem__(self, name: str) -> Setting:
         """A setting, or its default. One that the module does not take is null.
@@ -69,7 +69,7 @@ class Module:
 
     def instance_with(self, name: str, value: hcl.Value) -> Instance:
         """The module's code, if one input had another value."""
-        return Instance(self.interface, {**self.given, name: value}, self.blueprint.variables.read_file)
+        return Instance(self.interface, {**self.given, name: value}, self.blueprint.variables.read_file, recall=True)
 
     def __repr__(self) -> str:
         return f"Module({self.id!r})"

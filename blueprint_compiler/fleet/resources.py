@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from blueprint_compiler import hcl
 from blueprint_compiler.library import Block, Code, Interface
 
 from .folding import Instance
+from .recall import Names
 
 _MOST_INSTANCES = 8  # of one `count`. They differ only in their index
 _NOT_ARGUMENTS = ("count", "depends_on", "for_each", "provider")
-
-Names = Mapping[str, hcl.Value]  # what `count`, `for_each` and `dynamic` bind
 
 
 class Argument(NamedTuple):
@@ -27,11 +27,12 @@ class Argument(NamedTuple):
 class Wanted(NamedTuple):
     """The part of a module to work out, which spares the rest."""
 
-    paths: Container[str]  # of resources, blocks and arguments
+    paths: frozenset[str]  # of resources, blocks and arguments
     names: tuple[str, ...] = ()  # such as `var.zones`; all code that mentions one is wanted too
 
-    @classmethod
-    def reading(cls, interface: Interface, inputs: Iterable[str], paths: Container[str]) -> Wanted:
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def reading(interface: Interface, inputs: tuple[str, ...], paths: frozenset[str]) -> Wanted:
         """The paths, and whatever depends on the inputs.
 
         It goes by the text, and may take in too much. `Interface.inputs_read` is exact, but loads every syntax tree.
@@ -42,7 +43,7 @@ class Wanted(NamedTuple):
             others[f"module.{name}"] = " ".join(code.text for code in block.all_code())
         for name in names:  # it grows
             names += [other for other, text in others.items() if name in text and other not in names]
-        return cls(paths, tuple(names))
+        return Wanted(paths, tuple(names))
 
     def reads(self, codes: Iterable[Code | None]) -> bool:
         return bool(self.names) and any(name in code.text for code in codes if code for name in self.names)
@@ -52,24 +53,69 @@ class Wanted(NamedTuple):
         return None if self.reads(map(block.attributes.get, ("count", "for_each"))) else self
 
 
+class _Part(NamedTuple):
+    """What is wanted of a resource, or of a block within one."""
+
+    path: str
+    block: Block
+    arguments: list[tuple[str, Code]]  # each with its path
+    inner: list[_Part]
+
+
+class _Selection(NamedTuple):
+    """What is wanted of a module. It follows from the code alone, so it is chosen once for all instances."""
+
+    codes: list[Code | None]  # of locals and outputs
+    resources: list[_Part]
+    calls: list[tuple[str, Interface, Wanted | None]]
+
+
 def arguments_of(instance: Instance, wanted: Wanted | None = None) -> Iterator[Argument]:
     """Resources are unknown, and so is whatever reads one. One that may not exist is left out."""
-    interface = instance.interface
-    for code in (*interface.locals.values(), *(output.value for output in interface.outputs.values())):
-        if wanted is None or wanted.reads([code]):
-            instance.evaluate(code)
+    selection = _select(instance.interface, wanted)
+    for code in selection.codes:
+        instance.evaluate(code)
+    for resource in selection.resources:
+        for names in _instances(instance, resource.block):
+            yield from _arguments(instance, resource, names)
+    for name, interface, within in selection.calls:
+        for callee in _callees(instance, name, interface):
+            yield from arguments_of(callee, within)
+    for code, error in list(instance.errors.items()):
+        yield Argument(f"{code.file}:{code.line}", hcl.UNKNOWN, error)
+
+
+@lru_cache(maxsize=256)
+def _select(interface: Interface, wanted: Wanted | None) -> _Selection:
+    codes = (*interface.locals.values(), *(output.value for output in interface.outputs.values()))
+    selection = _Selection([code for code in codes if wanted is None or wanted.reads([code])], [], [])
     for address, block in interface.resources.items():
         if _is_wanted(wanted, kind := _kind(address), block.all_code()):
-            for names in _instances(instance, block):
-                yield from _arguments(instance, block, kind, names, wanted and wanted.inside(block))
+            selection.resources.append(_part(block, block, kind, wanted and wanted.inside(block)))
     for name, block in interface.calls.items():
         inner = interface.callee(name)
         within = None if wanted is None or wanted.reads(block.all_code()) else Wanted(wanted.paths)
         if inner and (within is None or any(_kind(address) in within.paths for address in inner.resources)):
-            for callee in _callees(instance, name, inner):
-                yield from arguments_of(callee, within)
-    for code, error in list(instance.errors.items()):
-        yield Argument(f"{code.file}:{code.line}", hcl.UNKNOWN, error)
+            selection.calls.append((name, inner, within))
+    return selection
+
+
+def _part(block: Block, body: Block, path: str, wanted: Wanted | None) -> _Part:
+    """`body` is the `content` of a `dynamic` block, and any other block itself."""
+    part = _Part(path, block, [], [])
+    for name, code in body.attributes.items():
+        is_own = body.type not in ("resource", "data") or name not in _NOT_ARGUMENTS
+        if is_own and _is_wanted(wanted, f"{path}.{name}", [code]):
+            part.arguments.append((f"{path}.{name}", code))
+    for inner in body.blocks:
+        inside = f"{path}.{inner.labels[0] if inner.type == 'dynamic' else inner.type}"
+        if inner.type == "lifecycle" or not _is_wanted(wanted, inside, inner.all_code()):
+            continue
+        if inner.type == "dynamic":
+            part.inner.append(_part(inner, inner.nested("content")[0], inside, wanted and wanted.inside(inner)))
+        else:
+            part.inner.append(_part(inner, inner, inside, wanted))
+    return part
 
 
 def _is_wanted(wanted: Wanted | None, path: str, codes: Iterable[Code]) -> bool:
@@ -107,7 +153,9 @@ def _callees(instance: Instance, name: str, interface: Interface) -> Iterator[In
     block = instance.interface.calls[name]
     for names in _instances(instance, block):
         given = {
-            key: _value(instance, code, names) for key, code in block.attributes.items() if key in interface.inputs
+            key: instance.evaluate_with(code, names)
+            for key, code in block.attributes.items()
+            if key in interface.inputs
         }
         callee = instance.repeated_callee(block, interface, given)
         for failure in callee.failures(trust_defaults=True):
@@ -115,36 +163,20 @@ def _callees(instance: Instance, name: str, interface: Interface) -> Iterator[In
         yield callee
 
 
-def _arguments(instance: Instance, block: Block, path: str, names: Names, wanted: Wanted | None) -> Iterator[Argument]:
-    for name, code in block.attributes.items():
-        is_own = block.type not in ("resource", "data") or name not in _NOT_ARGUMENTS
-        if is_own and _is_wanted(wanted, f"{path}.{name}", [code]):
-            yield Argument(f"{path}.{name}", _value(instance, code, names))
-    for inner in block.blocks:
-        inside = f"{path}.{inner.labels[0] if inner.type == 'dynamic' else inner.type}"
-        if inner.type == "lifecycle" or not _is_wanted(wanted, inside, inner.all_code()):
+def _arguments(instance: Instance, part: _Part, names: Names) -> Iterator[Argument]:
+    for path, code in part.arguments:
+        yield Argument(path, instance.evaluate_with(code, names))
+    for inner in part.inner:
+        block = inner.block
+        if block.type != "dynamic":
+            yield from _arguments(instance, inner, names)
             continue
-        if inner.type != "dynamic":
-            yield from _arguments(instance, inner, inside, names, wanted)
-            continue
-        items = _value(instance, inner.attributes["for_each"], names)
+        items = instance.evaluate_with(block.attributes["for_each"], names)
         if items is None:
-            instance.errors[inner.attributes["for_each"]] = "a list is needed, and this is null"
+            instance.errors[block.attributes["for_each"]] = "a list is needed, and this is null"
         pairs = list(items.items() if isinstance(items, dict) else enumerate(items) if isinstance(items, list) else ())
-        iterator = inner.attributes["iterator"].text if "iterator" in inner.attributes else inner.labels[0]
+        iterator = block.attributes["iterator"].text if "iterator" in block.attributes else block.labels[0]
         if items is not hcl.UNKNOWN:
-            yield Argument(inside, len(pairs))
+            yield Argument(inner.path, len(pairs))
         for key, value in pairs:
-            bound = {**names, iterator: {"key": key, "value": value}}
-            yield from _arguments(instance, inner.nested("content")[0], inside, bound, wanted and wanted.inside(inner))
-
-
-def _value(instance: Instance, code: Code, names: Names) -> hcl.Value:
-    expression = code.parse() if any(name in code.text for name in names) else None
-    if expression is None:
-        return instance.evaluate(code)
-    try:
-        return hcl.evaluate(expression, instance.scope_with(names))
-    except hcl.EvaluationError as failure:
-        instance.errors[code] = failure.message
-        return hcl.UNKNOWN
+            yield from _arguments(instance, inner, {**names, iterator: {"key": key, "value": value}})

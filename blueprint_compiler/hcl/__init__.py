@@ -3,7 +3,7 @@
 from blueprint_compiler.hcl.budget import BudgetExhausted, budget, charge
 from blueprint_compiler.hcl.conversion import convert
 from blueprint_compiler.hcl.errors import ConversionError, EvaluationError, HclSyntaxError, LimitError
-from blueprint_compiler.hcl.evaluator import evaluate, render_template
+from blueprint_compiler.hcl.evaluator import evaluate, evaluate_with_cost, render_template
 from blueprint_compiler.hcl.functions import FUNCTION_NAMES
 from blueprint_compiler.hcl.lexer import is_identifier
 from blueprint_compiler.hcl.nodes import Call, Expr, GetAttr, Index, Literal, ObjectExpr, Template, TupleExpr, Variable
@@ -45,6 +45,7 @@ __all__ = [
     "describe",
     "escape_template",
     "evaluate",
+    "evaluate_with_cost",
     "format_attributes",
     "format_expression",
     "from_json",

@@ -37,8 +37,14 @@ _STEPS_PER_FAILURE = 10
 
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
+    return evaluate_with_cost(expr, scope)[0]
+
+
+def evaluate_with_cost(expr: Expr, scope: Scope) -> tuple[Value, int]:
+    """The value, and the steps that it has taken from the budget, apart from those of the namespaces that it read."""
+    run = Evaluation(scope)
     try:
-        return value_of(expr, Evaluation(scope))
+        return value_of(expr, run), run.steps
     except RecursionError:
         raise _too_deep(expr) from None
 

@@ -108,6 +108,7 @@ class Interface:
         self.calls: dict[str, Block] = {}  # `module` blocks by name
         self.resources: dict[str, Block] = {}  # by address; data sources start with `data.`
         self._settings: list[Block] = []
+        self._built_in_callees: dict[str, Interface] = {}
         for name, blocks in parsed.items():
             for data in blocks if name != cache.METADATA and blocks else ():
                 self._declare(Block.load(data, name))
@@ -161,12 +162,14 @@ class Interface:
 
     def callee(self, name: str) -> Interface | None:
         """The module that a `module` block calls by a relative path."""
+        if name in self._built_in_callees:
+            return self._built_in_callees[name]
         source = self.calls[name].constant("source")
         if self.directory is None or not isinstance(source, str) or not source.startswith(("./", "../")):
             return None
         directory = Path(os.path.normpath(self.directory / source))
         if self.built_in:
-            return read_built_in(directory)
+            return self._built_in_callees.setdefault(name, read_built_in(directory))
         return read_interface(directory, self._files) if directory.is_dir() else None
 
     def read_file(self, relative: str) -> str | None:

@@ -47,7 +47,7 @@ def terraform_refuses(module: Module) -> Iterator[Finding]:
     if not module.spec.built_in or module.spec.damaged or module.rejections:
         return
     unusual = [name for name, value in module.written.items() if _is_unusual(value) and not _is_routine(module, name)]
-    wanted = Wanted.reading(module.spec.interface, unusual, _checked_paths())
+    wanted = Wanted.reading(module.spec.interface, tuple(unusual), _checked_paths())
     trials = iter(range(_MOST_TRIALS))
     for refusal in dict.fromkeys(_refusals(module.instance, wanted)):
         culprits = (_culprit(module[name], refusal, wanted, trials) for name in _likeliest_first(module, refusal))

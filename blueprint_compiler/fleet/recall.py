@@ -1,0 +1,97 @@
+"""Spares evaluating a module's expression again when all that it reads is as it was once before.
+
+An expression's value follows from what it reads: inputs, locals, outputs and files. So each value is kept at the end of
+a path that lists those reads with their answers. To recall it, the same reads are made again, one by one, and any
+answer that differs leaves the path. Nothing kept here can therefore be stale, and nothing outlives the process.
+"""
+
+import pickle
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+from blueprint_compiler import hcl
+from blueprint_compiler.library import Code
+
+_MOST_BYTES = 2 << 20  # roughly; past this, everything is forgotten
+_BYTES_PER_BRANCH = 400
+_BYTES_PER_STEP = 16  # an evaluation pays in steps for the size of what it makes
+
+Names = Mapping[str, hcl.Value]  # what `count`, `for_each` and `dynamic` bind
+Read = tuple[Any, ...]  # a function, and its arguments after the subject
+
+
+class _Branch:
+    """A point on a path: the read that comes next and where each answer leads, or else the result."""
+
+    __slots__ = ("answers", "read", "steps", "value")
+
+    def __init__(self, read: Read | None, value: hcl.Value = None, steps: int = 0) -> None:
+        self.read = read
+        self.answers: dict[Hashable, _Branch] = {}
+        self.value = value
+        self.steps = steps
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self.paths: dict[Hashable, _Branch] = {}
+        self.size = 0
+
+    def keep(self, key: Hashable, answers: dict[Read, Hashable], value: hcl.Value, steps: int) -> None:
+        branches = self.paths
+        for read, answer in answers.items():
+            if key not in branches:
+                branches[key] = _Branch(read)
+                self.size += _size(key)
+            branches, key = branches[key].answers, answer
+        branches[key] = _Branch(None, value, steps)
+        self.size += _size(key) + steps * _BYTES_PER_STEP
+        if self.size > _MOST_BYTES:
+            self.paths, self.size = {}, 0
+
+
+_memory = _Memory()
+
+
+class Recall:
+    """Evaluates code for one subject. All that the code can see must reach it through `read`."""
+
+    def __init__(self, subject: object) -> None:
+        self._subject = subject
+        self._answers: dict[Read, tuple[hcl.Value, Hashable]] = {}  # each with its fingerprint
+        self._trail: dict[Read, Hashable] = {}  # of the evaluation that is under way
+
+    def read(self, *read: Any) -> hcl.Value:
+        value, self._trail[read] = self._answers.get(read) or self._answer(read)
+        return value
+
+    def evaluate(self, code: Code, names: Names, compute: Callable[[Code, Names], tuple[hcl.Value, int]]) -> hcl.Value:
+        """`compute` gives the value and its cost in steps, which a recalled value costs too. A failure is not kept."""
+        key = pickle.dumps((code.text, names)) if names else code.text
+        branch = _memory.paths.get(key)
+        while branch and (read := branch.read):
+            branch = branch.answers.get((self._answers.get(read) or self._answer(read))[1])
+        if branch:
+            hcl.charge(branch.steps)
+            return branch.value
+        outer, self._trail = self._trail, {}
+        try:
+            value, steps = compute(code, names)
+            _memory.keep(key, self._trail, value, steps)
+        finally:
+            self._trail = outer
+        return value
+
+    def _answer(self, read: Read) -> tuple[hcl.Value, Hashable]:
+        value = read[0](self._subject, *read[1:])
+        answer = self._answers[read] = value, _fingerprint(value)
+        return answer
+
+
+def _fingerprint(value: hcl.Value) -> Hashable:
+    """Equal only for values that no code can tell apart. Python's equality takes 1 for true, and a set for a list."""
+    return value if value is None or value is hcl.UNKNOWN or type(value) in (str, bool) else pickle.dumps(value)
+
+
+def _size(part: object) -> int:
+    return _BYTES_PER_BRANCH + (len(part) if isinstance(part, str | bytes) else 0)
