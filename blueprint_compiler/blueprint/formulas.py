@@ -35,8 +35,10 @@ def recognise(node: Node, report: list[Diagnostic]) -> Node:
     if not isinstance(node, Scalar) or not isinstance(node.value, str):
         return node
     text = unicodedata.normalize("NFC", node.value.replace("\r\n", "\n").lstrip("\n"))
+    if "(" not in text:
+        return node if text == node.value else node._replace(value=text)
     try:
-        expression = _parse(text, node.span, report) if "(" in text else hcl.Literal(text)
+        expression = _parse(text, node.span, report)
     except _Fault as fault:
         report.append(error("invalid-expression", fault.message, narrow(node.span, fault.near), help=fault.help))
         return Broken(node.span)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from blueprint_compiler import hcl
@@ -123,7 +124,8 @@ def references(node: Node, root: str) -> list[hcl.Reference]:
 
 
 def names_read(node: Node, root: str) -> list[str]:
-    return list(dict.fromkeys(str(reference.path[0]) for reference in references(node, root)))
+    found = () if isinstance(node, Scalar) else references(node, root)
+    return list({str(reference.path[0]): None for reference in found}) if found else []
 
 
 def as_expression(node: Node, *, as_written: bool = False) -> hcl.Expr:
@@ -156,6 +158,7 @@ def with_entry(node: Node, key: str, value: Node) -> Node:
     return call("merge", [node, Entries({key: value}, value.span, {key: value.span})], node.span)
 
 
+@lru_cache(maxsize=512)
 def traversal(root: str, *names: str) -> hcl.Expr:
     expression: hcl.Expr = hcl.Variable(root)
     for name in names:

@@ -17,6 +17,8 @@ MAX_VALUES = 500_000  # with aliases expanded; a long string counts as one for e
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 _TAG = "tag:yaml.org,2002:"
+_BINARY_TAG, _TEXT_TAG = _TAG + "binary", _TAG + "str"
+_TYPED_TAGS = (_TAG + "int", _TAG + "float", _TAG + "bool")
 _CURLY = "\u201c\u201d\u2018\u2019\u201e"
 _INVISIBLE = "\u00a0\u2007\u202f\u3000\u200b\u2060\ufeff"  # spaces to the eye, or nothing at all, but text to YAML
 
@@ -55,7 +57,7 @@ class _Reader:
         self._source = source
         self._report = report
         self._kubernetes = kubernetes
-        self._events: Iterator[Any] = yaml.parse(source.text, _Loader)
+        self._events: Iterator[Any] = iter(_Loader(source.text).get_event, None)
         self._anchors: dict[str, _Anchored] = {}
         self._size = 0
         self._deepest = 0
@@ -69,6 +71,11 @@ class _Reader:
         return Span(self._source, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
 
     def _node(self, event: Any, depth: int) -> Node:
+        if type(event) is yaml.ScalarEvent and not event.anchor:  # most nodes, which need less book-keeping
+            self._grow(event, 1 + len(event.value) // 32, depth)
+            if depth > self._deepest:
+                self._deepest = depth
+            return self._scalar(event)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         size_before, deepest_outside, self._deepest = self._size, self._deepest, depth
@@ -102,11 +109,9 @@ class _Reader:
 
     def _scalar(self, event: Any) -> Node:
         text, span = event.value, self._span(event, event)
-        if event.tag == _TAG + "binary":
+        if event.tag == _BINARY_TAG:
             return self._binary(text, span)
-        if event.tag not in (_TAG + "int", _TAG + "float", _TAG + "bool") and (
-            event.style or event.tag == _TAG + "str"
-        ):
+        if (event.style or event.tag == _TEXT_TAG) and event.tag not in _TYPED_TAGS:
             return Scalar(text, span, text)
         if self._kubernetes and text in OLD_BOOLEANS:
             return Scalar(OLD_BOOLEANS[text], span, text)

@@ -11,6 +11,7 @@ from blueprint_compiler.diagnostics import Diagnostic, Source, Span, error
 from .boundary import real
 
 MAX_FILE_BYTES = 8 << 20
+_USUAL_BYTES = 64 << 10
 
 
 class Files:
@@ -27,7 +28,8 @@ class Files:
         if self._is_draft(path):
             return self.drafts[real(path)][: limit + 1]
         with open(path, "rb") as file:
-            return file.read(limit + 1)
+            start = file.read(min(limit + 1, _USUAL_BYTES))  # asking for the limit would set aside that much memory
+            return start + file.read(limit + 1 - len(start)) if len(start) == _USUAL_BYTES else start
 
     def exists(self, path: Path) -> bool:
         return self._is_draft(path) or os.path.exists(path)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, dataclass_transform
 
 from blueprint_compiler.blueprint import Blueprint
 from blueprint_compiler.hardware import Catalog, Machine, Topology, VersionRange
@@ -17,6 +16,14 @@ from .module import Module, Setting
 from .networks import NETWORK_KINDS, Network, networks_of, subnet_source
 
 _LARGE_SSDS = ("a4x", "a5x", "h4d", "z3")  # families whose local SSDs are not of the usual 375 GiB
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Fields:
+    """Takes its fields by keyword, as a dataclass would. Importing `dataclasses` would be a twentieth of a lint."""
+
+    def __init__(self, **fields: object) -> None:
+        vars(self).update(fields)
 
 
 class Capacity(StrEnum):
@@ -35,8 +42,7 @@ class Taint(NamedTuple):
     effect: str  # in Kubernetes' spelling: NoSchedule
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Pool:
+class Pool(_Fields):
     """The identical node pools of one gke-node-pool module, or a pool that a cluster module makes itself."""
 
     id: str
@@ -141,8 +147,7 @@ class Limit(NamedTuple):
         return Allowance(max(left, own), own > left)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Cluster:
+class Cluster(_Fields):
     """A GKE cluster that the blueprint creates or uses, with the pools and modules that go into it."""
 
     id: str
@@ -185,12 +190,15 @@ class Cluster:
             return [own if own.value is not None else module["service_account_email"]]
         return [each["service_account_email"] for each in (module, *(pool.module for pool in self.tpu_pools))]
 
+    def with_only(self, pool: Pool) -> Cluster:
+        """The same cluster without its other pools."""
+        return Cluster(**vars(self) | {"pools": (pool,)})
+
     def limit(self, resource: str) -> Limit | None:
         return next((limit for limit in self.limits if limit.resource == resource), None)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Fleet:
+class Fleet(_Fields):
     """All that one blueprint creates: its modules, and the clusters that they make up."""
 
     blueprint: Blueprint

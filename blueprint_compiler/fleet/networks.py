@@ -1,6 +1,7 @@
 """The VPC networks that a blueprint creates, from the settings of the network modules: bpc's or Toolkit's."""
 
 import re
+from functools import lru_cache
 from ipaddress import IPv4Network
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Network(NamedTuple):
         return [each for subnet in self.subnets for each in (subnet.primary, *(subnet.secondary or ()))]
 
 
+@lru_cache(maxsize=256)
 def parse_block(text: str | None, *, strict: bool = True) -> IPv4Network | None:
     """An IPv4 range in CIDR notation. With `strict`, its address must be its first."""
     try:

@@ -22,6 +22,7 @@ from blueprint_compiler.library import Code
 
 from .module import Module
 
+_MARK = "# Needs provider "  # far quicker to look for than the pattern
 _MARKED = re.compile(
     r"""^(?P<indent>[ ]+)\#[ ]Needs[ ]provider[ ](?P<version>\d+\.\d+\.\d+)[ ]if[ ](?P<condition>.+)\n
     (?P<code>(?P=indent)(?:dynamic[ ]")?(?P<name>\w+)
@@ -43,7 +44,8 @@ class NewerArgument(NamedTuple):
 def marked_arguments(directory: Path) -> tuple[NewerArgument, ...]:
     """All that a built-in module marks."""
     texts = {file.name: file.read_text(encoding="utf-8") for file in sorted(directory.glob("*.tf"))}
-    return tuple(_argument(name, found) for name, text in texts.items() for found in _MARKED.finditer(text))
+    marked = ((name, text) for name, text in texts.items() if _MARK in text)
+    return tuple(_argument(name, found) for name, text in marked for found in _MARKED.finditer(text))
 
 
 def arguments_in_use(module: Module) -> list[NewerArgument]:
@@ -63,7 +65,7 @@ def keeping_only(kept: Collection[NewerArgument], file: str, text: str) -> str:
         lines = (f"{indent}# {line.removeprefix(indent)}".rstrip() for line in found["code"].split("\n"))
         return found[0].removesuffix(found["code"]) + "\n".join(lines)
 
-    return _MARKED.sub(rewritten, text)
+    return _MARKED.sub(rewritten, text) if _MARK in text else text
 
 
 def _argument(file: str, found: re.Match[str]) -> NewerArgument:

@@ -6,15 +6,15 @@ answer that differs leaves the path. Nothing kept here can therefore be stale, a
 """
 
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from blueprint_compiler import hcl
 from blueprint_compiler.library import Code
 
-_MOST_BYTES = 2 << 20  # roughly; past this, everything is forgotten
+_MOST_BYTES = 64 << 10  # roughly, of the paths of one expression; past this, they are forgotten
 _BYTES_PER_BRANCH = 400
-_BYTES_PER_STEP = 16  # an evaluation pays in steps for the size of what it makes
 
 Names = Mapping[str, hcl.Value]  # what `count`, `for_each` and `dynamic` bind
 Read = tuple[Any, ...]  # a function, and its arguments after the subject
@@ -32,25 +32,29 @@ class _Branch:
         self.steps = steps
 
 
-class _Memory:
+class _Paths:
+    """Those of one expression. The first branch goes by the names that are bound around it."""
+
+    __slots__ = ("answers", "size")
+
     def __init__(self) -> None:
-        self.paths: dict[Hashable, _Branch] = {}
+        self.answers: dict[Hashable, _Branch] = {}
         self.size = 0
 
-    def keep(self, key: Hashable, answers: dict[Read, Hashable], value: hcl.Value, steps: int) -> None:
-        branches = self.paths
-        for read, answer in answers.items():
-            if key not in branches:
-                branches[key] = _Branch(read)
-                self.size += _size(key)
-            branches, key = branches[key].answers, answer
-        branches[key] = _Branch(None, value, steps)
-        self.size += _size(key) + steps * _BYTES_PER_STEP
+    def keep(self, answer: Hashable, trail: dict[Read, Hashable], value: hcl.Value, steps: int) -> None:
+        answers = self.answers
+        for read, following in trail.items():
+            if answer not in answers:
+                answers[answer] = _Branch(read)
+                self.size += _size(answer)
+            answers, answer = answers[answer].answers, following
+        answers[answer] = _Branch(None, value, steps)
+        self.size += _size(answer) + _size(_fingerprint(value))
         if self.size > _MOST_BYTES:
-            self.paths, self.size = {}, 0
+            self.answers, self.size = {}, 0
 
 
-_memory = _Memory()
+_paths: defaultdict[str, _Paths] = defaultdict(_Paths)  # by the text of the code, which is all bpc's own
 
 
 class Recall:
@@ -67,8 +71,8 @@ class Recall:
 
     def evaluate(self, code: Code, names: Names, compute: Callable[[Code, Names], tuple[hcl.Value, int]]) -> hcl.Value:
         """`compute` gives the value and its cost in steps, which a recalled value costs too. A failure is not kept."""
-        key = pickle.dumps((code.text, names)) if names else code.text
-        branch = _memory.paths.get(key)
+        paths, bound = _paths[code.text], _fingerprint(names) if names else None
+        branch = paths.answers.get(bound)
         while branch and (read := branch.read):
             branch = branch.answers.get((self._answers.get(read) or self._answer(read))[1])
         if branch:
@@ -77,7 +81,7 @@ class Recall:
         outer, self._trail = self._trail, {}
         try:
             value, steps = compute(code, names)
-            _memory.keep(key, self._trail, value, steps)
+            paths.keep(bound, self._trail, value, steps)
         finally:
             self._trail = outer
         return value

@@ -11,7 +11,7 @@ from blueprint_compiler.hcl.parser import parse_expression, parse_prefix, parse_
 from blueprint_compiler.hcl.printer import escape_template, format_attributes, format_expression, from_value, quote
 from blueprint_compiler.hcl.scope import Namespace, Scope
 from blueprint_compiler.hcl.traversal import Reference, as_reference, references, rewrite, walk
-from blueprint_compiler.hcl.type_parser import parse_type
+from blueprint_compiler.hcl.type_parser import parse_type, type_of
 from blueprint_compiler.hcl.types import ANY, Type
 from blueprint_compiler.hcl.values import UNKNOWN, Value, describe, from_json, is_known, measure, to_json, to_string
 
@@ -63,5 +63,6 @@ __all__ = [
     "rewrite",
     "to_json",
     "to_string",
+    "type_of",
     "walk",
 ]

@@ -34,6 +34,7 @@ from blueprint_compiler.hcl.values import UNKNOWN, ListValue, SetValue, Unknown,
 
 _T = TypeVar("_T")
 _STEPS_PER_FAILURE = 10
+_TRAVERSALS = (Variable, GetAttr, Index)
 
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
@@ -96,13 +97,10 @@ def _variable(node: Variable, run: Evaluation) -> Value:
         raise EvaluationError(f"there is no variable named {excerpt(node.name)}", node.start, node.end) from None
 
 
-def _target(node: Expr, run: Evaluation) -> Value | Namespace:
-    """Like `value_of`, for the one place where a namespace is of use."""
-    return _EVALUATORS[type(node)](node, run) if type(node) in (Variable, GetAttr, Index) else value_of(node, run)
-
-
 def _step(node: GetAttr | Index, run: Evaluation) -> Value:
-    target = _target(node.target, run)
+    # Like `value_of`, but this is the one place where a namespace is of use.
+    kind = type(node.target)
+    target = _EVALUATORS[kind](node.target, run) if kind in _TRAVERSALS else value_of(node.target, run)
     key = node.name if isinstance(node, GetAttr) else value_of(node.key, run)
     try:
         if not isinstance(target, Namespace):
@@ -244,7 +242,9 @@ def _conditional(node: Conditional, run: Evaluation) -> Value:
 def _pay_for_loop(node: For | TemplateFor | Splat, rounds: int, run: Evaluation) -> None:
     """In advance, so that no other node has to count its own steps. The first child is evaluated only once."""
     if rounds:
-        run.spend((rounds + 2) * (1 + sum(1 for child in node.children()[1:] for _ in walk(child))))
+        if not hasattr(node, "steps_per_round"):
+            node.steps_per_round = 1 + sum(1 for child in node.children()[1:] for _ in walk(child))
+        run.spend((rounds + 2) * node.steps_per_round)
 
 
 def _rounds(node: For | TemplateFor, collection: Value, run: Evaluation) -> Iterator[None]:

@@ -18,17 +18,18 @@ _NAMED: Final = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": ANY, "
 @lru_cache(maxsize=2048)
 def parse_type(text: str) -> Type:
     """Raises HclSyntaxError for anything that is not a type, a default that does not fit included."""
-    return _NAMED.get(text) or _type(parse_expression(text))
+    return _NAMED.get(text) or type_of(parse_expression(text))
 
 
-def _type(expr: Expr) -> Type:
+def type_of(expr: Expr) -> Type:
+    """As `parse_type`, for text that is parsed already."""
     match expr:
         case Variable(name) if name in _NAMED:
             return _NAMED[name]
         case Call("list" | "set" | "map" as kind, (element,)):
-            return Type(kind, _type(element))
+            return Type(kind, type_of(element))
         case Call("tuple", (TupleExpr(items),)):
-            return Type("tuple", items=tuple(map(_type, items)))
+            return Type("tuple", items=tuple(map(type_of, items)))
         case Call("object", (ObjectExpr() as body,)):
             return _object(body)
     message = "expected a type, such as string, list(number) or object({ name = string })"
@@ -42,10 +43,10 @@ def _object(body: ObjectExpr) -> Type:
         if not (isinstance(key, Literal) and isinstance(key.value, str)):
             raise HclSyntaxError("expected an attribute name", key.start, key.end)
         if isinstance(expr, Call) and expr.name == "optional" and len(expr.args) in (1, 2):
-            attributes[key.value] = type_ = _type(expr.args[0])
+            attributes[key.value] = type_ = type_of(expr.args[0])
             optional[key.value] = _default(expr.args[1], type_) if len(expr.args) == 2 else None
         else:
-            attributes[key.value] = _type(expr)
+            attributes[key.value] = type_of(expr)
     return Type("object", attributes=attributes, optional=optional)
 
 

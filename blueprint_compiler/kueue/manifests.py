@@ -1,6 +1,7 @@
 """Kubernetes objects parsed from rendered text, each part of which can be traced to the line that made it."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from blueprint_compiler.blueprint import Entries, Items, Node, Route
@@ -9,6 +10,8 @@ from blueprint_compiler.blueprint.yaml_reader import read_documents
 from blueprint_compiler.diagnostics import Diagnostic, Source, Span, error
 from blueprint_compiler.fleet import Setting
 from blueprint_compiler.kube.records import field
+
+_LONGEST_KEPT = 4000  # characters
 
 Locator = Callable[[Span], Span]  # from a place in rendered text to what the user wrote
 
@@ -60,21 +63,32 @@ class Manifest(NamedTuple):
 def parse_manifest(
     text: str, setting: Setting, locate: Locator, report: list[Diagnostic], *, built_in: bool = False
 ) -> Manifest:
+    read = _read_again if built_in and len(text) <= _LONGEST_KEPT else _read
+    documents, faults = read(text)
+    for fault in faults:
+        related = tuple(locate(label.span).label(label.text) for label in fault.related)
+        report.append(fault._replace(at=locate(fault.at.span).label(fault.at.text), related=related, fix=None))
+    if documents is None or any(fault.severity == "error" for fault in faults):
+        return Manifest(setting, None)
+    return Manifest(setting, text, tuple(KubeObject(data, node, locate, built_in) for data, node in documents))
+
+
+def _read(text: str) -> tuple[list[tuple[dict[str, Any], Entries]] | None, list[Diagnostic]]:
+    """Each object as data and as a node, or None if the text is not YAML; and the faults."""
     faults: list[Diagnostic] = []
     documents = read_documents(Source("", text), faults, kubernetes=True)
     objects = []
     for document in (item for node in documents or () for item in _listed(node)):
         data = plain(document)
         if isinstance(document, Entries) and data.get("apiVersion") and data.get("kind"):
-            objects.append(KubeObject(data, document, locate, built_in))
+            objects.append((data, document))
         elif data != {}:
             message, advice = "this is not a Kubernetes object", "give each document an apiVersion and a kind"
             faults.append(error("manifest-invalid", message, document.span, help=advice))
-    for fault in faults:
-        related = tuple(locate(label.span).label(label.text) for label in fault.related)
-        report.append(fault._replace(at=locate(fault.at.span).label(fault.at.text), related=related, fix=None))
-    whole = documents is not None and not any(fault.severity == "error" for fault in faults)
-    return Manifest(setting, text, tuple(objects)) if whole else Manifest(setting, None)
+    return None if documents is None else objects, faults
+
+
+_read_again = lru_cache(maxsize=32)(_read)  # blueprints of one size get the same built-in queues
 
 
 def _listed(document: Node) -> tuple[Node, ...]:

@@ -16,6 +16,7 @@ from blueprint_compiler.files.reading import ON_DISK, Files
 
 from . import cache
 from .blocks import Block, Code
+from .syntax_trees import syntax_tree
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -39,7 +40,7 @@ class Input:
     def type(self) -> hcl.Type:
         code = self._block.attributes.get("type")
         try:
-            return hcl.parse_type(code.text) if code else hcl.ANY
+            return hcl.type_of(syntax_tree(code.text)) if code else hcl.ANY
         except (hcl.HclSyntaxError, hcl.EvaluationError):
             return hcl.ANY
 

@@ -59,6 +59,7 @@ def builtin_sources() -> tuple[str, ...]:
     return tuple(sorted(f"modules/{path}" for path in found if not path.startswith("internal/")))
 
 
+@cache
 def _builtin(source: str) -> Interface:
     return read_built_in(data_directory("modules") / source.removeprefix("modules/"))
 

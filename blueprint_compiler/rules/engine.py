@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from blueprint_compiler.diagnostics import Diagnostic
@@ -25,11 +26,13 @@ def check(fleet: Fleet, installations: Sequence[Installation], earlier: Sequence
     """What the rules find. `earlier` holds the findings of the stages before."""
     subjects = _subjects(fleet, installations)
     has_inventory = ("inventory", None) in subjects
+    return one_for_each_mistake(_run(_specific_rules(has_inventory), subjects), _run(_GENERAL, subjects), earlier)
+
+
+@cache
+def _specific_rules(has_inventory: bool) -> list[Rule]:
     topics = (topic for topic in TOPICS if has_inventory or topic not in KUEUE_TOPICS)
-    rules = (rule for topic in topics for rule in rules_of(topic) if rule not in _GENERAL)
-    specific = [found for rule in rules for found in _run(rule, subjects)]
-    rejected = [found for rule in _GENERAL for found in _run(rule, subjects)]
-    return one_for_each_mistake(specific, rejected, earlier)
+    return [rule for topic in topics for rule in rules_of(topic) if rule not in _GENERAL]
 
 
 def _subjects(fleet: Fleet, installations: Sequence[Installation]) -> _Subjects:
@@ -65,8 +68,11 @@ def _has_objects_or_quotas_of_user(installation: Installation) -> bool:
     return bool(quotas.value) or any(not found.built_in for found in installation.objects)
 
 
-def _run(rule: Rule, subjects: _Subjects) -> Iterator[Found]:
-    for kind in rule.kinds or (None,):
-        for arguments in subjects.get((rule.parameters[0], kind), ()):
-            for finding in rule.check(*map(arguments.__getitem__, rule.parameters)):
-                yield Found(rule, finding)
+def _run(rules: Sequence[Rule], subjects: _Subjects) -> list[Found]:
+    return [
+        Found(rule, finding)
+        for rule in rules
+        for kind in rule.kinds or (None,)
+        for arguments in subjects.get((rule.parameters[0], kind), ())
+        for finding in rule.check(*map(arguments.__getitem__, rule.parameters))
+    ]

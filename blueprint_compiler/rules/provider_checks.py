@@ -65,7 +65,7 @@ def _is_unusual(value: hcl.Value) -> bool:
     """
     if isinstance(value, list | dict):
         return not value or any(map(_is_unusual, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, int | Fraction) and not isinstance(value, bool):
+    if type(value) in (int, Fraction):
         return not (isinstance(value, int) and 0 < value <= _USUAL_CEILING)
     return value is None or value == ""
 
@@ -150,7 +150,7 @@ def _refusals(instance: Instance, wanted: Wanted) -> Iterator[_Refusal]:
             yield _Refusal(
                 argument.path, f"makes the module fail: {argument.error}", "give it a value, or leave it out"
             )
-        else:
+        elif argument.value is not hcl.UNKNOWN:
             yield from _refusals_of(argument, _checks().get(argument.path, {}))
 
 
@@ -162,7 +162,7 @@ def _refusals_of(argument: Argument, check: Mapping[str, Any]) -> Iterator[_Refu
         elif isinstance(value, str) and (value or not check.get("may_be_empty")):
             if fault := _text_fault(value, check):
                 yield _Refusal(where, f'gives "{value[:80]}" to {where}, which {fault[0]}', fault[1], value)
-        elif isinstance(value, int | Fraction) and not isinstance(value, bool):
+        elif type(value) in (int, Fraction):
             low, high = check.get("least", value), check.get("most", value)
             if not low <= value <= high or (check.get("whole") and value != int(value)):
                 bounds = [

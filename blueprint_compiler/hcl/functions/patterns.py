@@ -1,6 +1,8 @@
 """`regex`, `regexall`, and `replace` with a pattern. RE2 has the syntax of Go's patterns, and never backtracks."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 import re2
 
@@ -23,17 +25,32 @@ _OPTIONS.log_errors = False
 _OPTIONS.max_mem = 2 << 20
 
 
+class _Program(NamedTuple):
+    """A compiled pattern, with the facts that are slow to ask of it."""
+
+    pattern: "re2._Regexp"
+    size: int
+    names: list[str]  # of each group; empty if it has none
+    as_in_go: bool
+
+
+@lru_cache(maxsize=128)
+def _compiled(pattern: str) -> _Program:
+    compiled = re2.compile(pattern, _OPTIONS)
+    named = {number: name for name, number in compiled.groupindex.items()}
+    # Only RE2 has \C, for one byte, and only Go keeps both of two groups that have the same name.
+    as_in_go = "\\C" not in pattern and len(re.findall(r"\(\?P?<", pattern)) <= len(named)
+    names = [named.get(number + 1, "") for number in range(compiled.groups)]
+    return _Program(compiled, compiled.programsize, names, as_in_go)
+
+
 def _find(run: Evaluation, pattern: str, string: str, most: int | None) -> tuple[list[str], list[Match]] | None:
     """The name of each group, empty if it has none, and the matches. None if bpc cannot tell what Go would find."""
     run.spend(_STEPS_PER_PATTERN_CHARACTER * len(pattern))
     try:
-        program = re2.compile(pattern, _OPTIONS)
-        run.spend(program.programsize // 8)
-        names = {number: name for name, number in program.groupindex.items()}
-        # Only RE2 has \C, for one byte, and only Go keeps both of two groups that have the same name.
-        if "\\C" in pattern or len(re.findall(r"\(\?P?<", pattern)) > len(names):
-            return None
-        matches = _search(run, program, string, most)
+        program = _compiled(pattern)
+        run.spend(program.size // 8)
+        matches = _search(run, program, string, most) if program.as_in_go else None
     except UnicodeEncodeError:  # half of a surrogate pair
         return None
     except re2.error as failure:
@@ -42,23 +59,23 @@ def _find(run: Evaluation, pattern: str, string: str, most: int | None) -> tuple
             run.spend(_STEPS_FOR_TOO_LARGE_A_PATTERN)
             return None
         raise EvaluationError(f"{excerpt(pattern)} is not a valid regular expression: {cause}") from None
-    return None if matches is None else ([names.get(number + 1, "") for number in range(program.groups)], matches)
+    return None if matches is None else (program.names, matches)
 
 
-def _search(run: Evaluation, program: "re2._Regexp", string: str, most: int | None) -> list[Match] | None:
+def _search(run: Evaluation, program: _Program, string: str, most: int | None) -> list[Match] | None:
     """The first `most` matches, or None if that is too much work. Each search may read all the remaining text."""
     matches: list[Match] = []
-    remaining = program.finditer(string)
+    remaining, groups = program.pattern.finditer(string), len(program.names)
     work, end = 0, -1
     while len(matches) != most:
-        cost = program.programsize * (len(string) - end)
+        cost = program.size * (len(string) - end)
         if (work := work + cost) > _MAX_WORK:
             return None
-        run.spend(2 + program.groups + cost // _WORK_PER_STEP)
+        run.spend(2 + groups + cost // _WORK_PER_STEP)
         if (match := next(remaining, None)) is None:
             break
         if match.end() != end:  # Go drops an empty match that touches the one before
-            matches.append(tuple(offset for group in range(program.groups + 1) for offset in match.span(group)))
+            matches.append(tuple(offset for group in range(groups + 1) for offset in match.span(group)))
         end = match.end()
     return matches
 

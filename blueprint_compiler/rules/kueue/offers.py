@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -139,7 +138,7 @@ def read_offers(inventory: ClusterItems) -> Iterator[Offer]:
     all_pools = [
         PoolCopy(pool, group)
         for pool in inventory.cluster.pools
-        for group in planned_hardware(replace(inventory.cluster, pools=(pool,))).groups
+        for group in planned_hardware(inventory.cluster.with_only(pool)).groups
     ]
     valid = [item for item in inventory.valid_items if item.is_kueue_object]
     others = [item.stored for item in valid if item.kind in ("ResourceFlavor", "Topology", "AdmissionCheck")]
