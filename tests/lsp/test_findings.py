@@ -81,7 +81,7 @@ def test_a_deployment_file_updates_its_blueprint_even_if_that_is_not_open(editor
     values.write_text("vars:\n  zone: us-central1-c\n")
     assert editor.type(values) == []
     editor.type(values, "vars:\n  machine_type: ct6e-standard-4t\n")
-    finding = next(each for each in editor.findings(blueprint) if each.code == "tpu-topology")
+    finding = next(each for each in editor.findings(blueprint) if each.code == "tpu-topology-invalid")
     assert values.as_uri() in [each.location.uri for each in finding.related_information]
     editor.close(values)
     assert editor.findings(blueprint) == []
