@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from blueprint_compiler.diagnostics import EnvironmentFailure
+from blueprint_compiler.kube.names import KUEUE_GROUP
 from blueprint_compiler.kube.records import name_of, namespace_of, texts
 from blueprint_compiler.remote.kubernetes_api import NAMESPACES, ApiRefusal, Kind, KubernetesApi, Object
 
@@ -40,12 +41,12 @@ def repair(api: KubernetesApi, drift: Drift) -> Drift | None:
     return drift
 
 
-def drop_finalizers(api: KubernetesApi, kind: Kind, item: Object, prefix: str) -> None:
-    """Take the finalizers that begin so off an object, unless it has gone or is another of the same name."""
+def drop_finalizers(api: KubernetesApi, kind: Kind, item: Object) -> None:
+    """Take Kueue's finalizers off an object, unless it has gone or is another of the same name."""
     for attempt in reversed(range(len(_PAUSES))):
         live = api.get(kind, name_of(item), namespace_of(item))
         held = texts(live, "metadata", "finalizers")
-        kept = [each for each in held if not each.startswith(prefix)]
+        kept = [each for each in held if not each.startswith(f"{KUEUE_GROUP}/")]
         if live is None or live["metadata"]["uid"] != item["metadata"]["uid"] or kept == held:
             return
         try:
@@ -67,7 +68,7 @@ def _mend(api: KubernetesApi, drift: Drift) -> None:
         return
     if drift.what == TERMINATING and drift.live:
         _require_acceptable(api, kind, declared)
-        drop_finalizers(api, kind, drift.live, "kueue.x-k8s.io/")
+        drop_finalizers(api, kind, drift.live)
     namespace = namespace_of(declared)
     if namespace in drift.release.ensured_namespaces and api.get(NAMESPACES, namespace) is None:
         api.create(NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,6 +38,12 @@ class Unchecked(NamedTuple):
     what: str
     cause: str
     help: str | None = None
+
+    @classmethod
+    def of(cls, what: str, failures: Sequence[EnvironmentFailure]) -> list[Unchecked]:
+        """One for each fix, since missing rights refuse every object in turn."""
+        causes = {failure.help or failure.message: failure for failure in reversed(failures)}
+        return [cls(what, failure.message, failure.help) for failure in causes.values()]
 
     @property
     def message(self) -> str:
@@ -107,7 +113,5 @@ def live_drift(deployed: Deployed, group: str, skipped: set[str]) -> tuple[list[
         except EnvironmentFailure as failure:
             found, failures = [], [failure]
         drifts += ((place, drift) for drift in found)
-        # One of each cause: missing rights refuse every object in turn.
-        causes = {failure.help or failure.message: failure for failure in reversed(failures)}
-        unchecked += (Unchecked(what, failure.message, failure.help) for failure in causes.values())
+        unchecked += Unchecked.of(what, failures)
     return drifts, unchecked

@@ -42,6 +42,10 @@ class ClusterName(NamedTuple):
         return "projects/{}/locations/{}/clusters/{}".format(*(quote(part, safe=":") for part in self))
 
 
+class NoSuchCluster(EnvironmentFailure):
+    """GKE answered, and has no cluster of that name."""
+
+
 class Connection(NamedTuple):
     """A cluster's API server, and what was learnt about the cluster while finding it."""
 
@@ -101,7 +105,7 @@ def describe_cluster(name: ClusterName, session: GoogleSession) -> dict[str, Any
     except GoogleApiError as failure:
         if failure.code != 404:
             raise
-        raise EnvironmentFailure(
+        raise NoSuchCluster(
             f'project {name.project} has no cluster "{name.cluster}" in {name.location}',
             help="the location of a regional cluster is its region, and that of a zonal cluster is its zone",
         ) from None

@@ -5,7 +5,7 @@ import json
 from tests.support.fake_google.store import RefusedError, Store, UnsupportedError, merge
 
 LINK = "https://www.googleapis.com/compute/v1/"
-LISTS = {"instanceGroupManagers", "routes"}
+LISTS = {"firewalls", "instanceGroupManagers", "routes"}
 SETTERS = {"expandIpCidrRange", "setLabels", "setPrivateIpGoogleAccess"}
 REFERENCES = ("network", "subnetwork")
 

@@ -54,7 +54,11 @@ class FakeGoogle:
     def environment(self):
         root = f"http://127.0.0.1:{self._server.server_port}"
         endpoints = {f"GOOGLE_{name.upper()}_CUSTOM_ENDPOINT": f"{root}/{name}/v1/" for name in self._services}
-        return {"GOOGLE_OAUTH_ACCESS_TOKEN": self._token, **endpoints}
+        for_bpc = {
+            "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE": f"{root}/compute/v1/",
+            "CLOUDSDK_API_ENDPOINT_OVERRIDES_CONTAINER": f"{root}/container/",
+        }
+        return {"GOOGLE_OAUTH_ACCESS_TOKEN": self._token, **endpoints, **for_bpc}
 
     def created(self, collection):
         """What was sent to create each resource of a collection such as "nodePools", by name."""
