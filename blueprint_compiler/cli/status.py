@@ -11,7 +11,7 @@ import sys
 
 from blueprint_compiler.diagnostics.document import as_text
 
-from .job.cluster_flags import add_cluster_flags, open_connection
+from .job.cluster_flags import add_cluster_flags, deployed_cluster, open_connection
 
 EXAMPLE = "bpc status\nbpc status --deployment ironwood --format json"
 
@@ -24,14 +24,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from blueprint_compiler.status.reading import read_cluster
-    from blueprint_compiler.status.report import as_data, summarise
+    from blueprint_compiler.status.report import as_data, compare, summarise
     from blueprint_compiler.status.screen import sections
 
+    declared = deployed_cluster(arguments)
     connection = open_connection(arguments)
     gc.disable()  # a large fleet is a million objects with no cycles, and scanning them doubles the time
     try:
         reading = read_cluster(connection, arguments.gke_namespace)
-        report = summarise(reading)
+        report = summarise(reading, compare(reading, declared[1], declared[0].installations) if declared else None)
     finally:
         gc.enable()
     if arguments.format == "json":

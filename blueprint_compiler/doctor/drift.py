@@ -180,7 +180,7 @@ def _objects(installation: Installation, snapshot: Snapshot) -> Iterator[Diagnos
 
 def _object(wanted: KubeObject, snapshot: Snapshot) -> Iterator[Diagnostic]:
     namespace = text(wanted.data, "metadata", "namespace")
-    title = f"{wanted.kind} {wanted.name}"
+    title = f"{wanted.kind} {wanted.name}" + (f" in namespace {namespace}" if namespace not in ("", "default") else "")
     present = snapshot.visible(wanted.kind)
     if wanted.kind == "LocalQueue" and not namespace:  # it went into the namespace of its Helm release
         found = next((item for item in present if text(item, "metadata", "name") == wanted.name), None)

@@ -47,6 +47,13 @@ class Compute(NamedTuple):
     slicing: Slicing = Slicing.NONE
     notes: tuple[str, ...] = ()
 
+    @property
+    def policy_topology(self) -> str | None:
+        """The topology of the workload policy without which no such nodes can be made, if they need one."""
+        if self.machine.family == "a4x":
+            return "1x72"
+        return str(self.topology) if self.machine.tpu and self.machine.tpu.workload_policy and self.hosts > 1 else None
+
     def summary(self, slices: int) -> str:
         machine, hosts = self.machine, self.hosts * slices
         if machine.device is None:
@@ -198,7 +205,7 @@ def _shape(
 
 
 def _shape_by_size(typed: str, size: int, tpu: TpuGeneration) -> tuple[Topology, tuple[str, ...]]:
-    """Cloud TPU's names count cores. gcluster's count cores for v4 and chips for v5p, and are not used for 7x."""
+    """Cloud TPU's names count cores, of which a v4 or v5p chip has two. For 7x, tools disagree."""
     as_chips = default_topology(size, tpu)
     as_cores = None if size % tpu.cores_per_chip else default_topology(size // tpu.cores_per_chip, tpu)
     if tpu.dynamic_slicing and (as_chips or as_cores):
@@ -210,7 +217,7 @@ def _shape_by_size(typed: str, size: int, tpu: TpuGeneration) -> tuple[Topology,
         raise UsageError(
             f"{typed} needs --topology: tools disagree on what its number counts", help=listing(readings, "or")
         )
-    unit, shape, other = ("cores", as_cores, as_chips) if tpu.generation == "v4" else ("chips", as_chips, as_cores)
+    unit, shape, other = ("cores" if tpu.cores_per_chip > 1 else "chips"), as_cores, as_chips
     if shape is None:
         raise InputError(f"no TPU {tpu.generation} slice has {size} {unit}", help=_nearest_size(typed, size, unit, tpu))
     return shape, (

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from blueprint_compiler.hardware.reservations import ReservationPath
 from blueprint_compiler.kube.names import DNS_LABEL, LABEL_VALUE
+from blueprint_compiler.kube.quantity import parse_quantity
 
 _MOST = 2**31 - 1
 _SECONDS: dict[str, Fraction | int] = {"ms": Fraction(1, 1000), "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -79,6 +80,13 @@ def whole_number(value: str, least: int = 0) -> int:
 
 def positive_number(value: str) -> int:
     return whole_number(value, 1)
+
+
+def amount(value: str) -> str:
+    """A Kubernetes quantity."""
+    if (parse_quantity(value) or 0) <= 0:
+        raise ValueError("write an amount above 0, such as 4 or 500m cores, or 16Gi of memory")
+    return value
 
 
 def duration(value: str) -> int:

@@ -46,6 +46,7 @@ class LogReader:
         self._jobs = jobs
         self._job = job
         self._main_only = main_only
+        self._one_container = main_only is True
         self._tail = tail
         self._remark = remark
         self.failures = 0
@@ -113,7 +114,8 @@ class LogReader:
             self._main_only = True
             self._remark(f"showing the first of {len(pods)} pods; --all-pods shows them all")
         # Retries of the first pod share its rank.
-        return [pod for pod in pods if not self._main_only or _rank(pod, order)[:3] == _rank(pods[0], order)[:3]]
+        pods = [pod for pod in pods if not self._main_only or _rank(pod, order)[:3] == _rank(pods[0], order)[:3]]
+        return [_with_main_container(pod) for pod in pods] if self._one_container else pods
 
     def _pump(self, stream: _Stream, labelled: bool, lines: queue.Queue[Line | None]) -> None:
         try:
@@ -146,6 +148,19 @@ def _rank(pod: Object, order: Sequence[str]) -> tuple[int, int, int, str, str]:
         metadata["creationTimestamp"],
         metadata["name"],
     )
+
+
+def _with_main_container(pod: Object) -> Object:
+    """The pod without its other containers. The main one is that which kubectl would choose, but for a sidecar."""
+    names = [each["name"] for each in pod["spec"]["containers"]]
+    chosen = pod["metadata"].get("annotations", {}).get("kubectl.kubernetes.io/default-container")
+    main = chosen if chosen in names else next((name for name in names if not name.endswith("-sidecar")), names[0])
+    status = pod.get("status", {})
+    own = [each for each in status.get("containerStatuses", ()) if each["name"] == main]
+    return pod | {
+        "spec": {"containers": [{"name": main}]},
+        "status": status | {"initContainerStatuses": [], "containerStatuses": own},
+    }
 
 
 def _has_several(pods: Sequence[Object]) -> bool:

@@ -13,7 +13,7 @@ from blueprint_compiler.admission.queue_setup import QueueFlavor
 from blueprint_compiler.admission.site import Site
 from blueprint_compiler.admission.team_rules import highest_allowed
 from blueprint_compiler.admission.verdict import Obstacle
-from blueprint_compiler.diagnostics import InputError
+from blueprint_compiler.diagnostics import InputError, UsageError, listing
 from blueprint_compiler.hardware import Machine, labels
 from blueprint_compiler.kube.names import BUCKET_DRIVER, PRIORITY_LABEL, QUEUE_LABEL, RUN_TIME_LABEL
 from blueprint_compiler.kube.records import field, records, text, text_map
@@ -22,7 +22,9 @@ from blueprint_compiler.kueue.teams import PRIORITIES
 from . import rendering
 from .compute import Compute, Slicing, resolve_compute
 from .destination import choose_queue, namespace_of_team
+from .mounts import Mount
 from .pod_network import PodNetwork, choose_network
+from .profile_volumes import as_claim
 from .request import MACHINE_ANNOTATION, WORKLOAD_LABEL, Pathways, Request
 from .targeting import NodeTargeting, cores_of, head_target, worker_target
 
@@ -55,6 +57,7 @@ class Plan(NamedTuple):
     namespace: str
     values: Mapping[str, Any]  # for the template, but for the image
     notes: tuple[str, ...]
+    companions: tuple[dict[str, Any], ...] = ()  # the volumes and claims to create before the JobSet
 
     def jobset(self, image: str | None, templates: Path | None = None) -> dict[str, Any]:
         name = rendering.PATHWAYS_TEMPLATE if self.request.pathways else rendering.JOB_TEMPLATE
@@ -85,9 +88,16 @@ def plan_job(request: Request, site: Site) -> Plan:
     request, notes = with_defaults(request, site, namespace)
     flavors = _flavors(site, namespace, queue)
     compute = resolve_compute(request, site.hardware, flavors)
+    if request.resources and compute.machine.device:
+        flags = listing(f"--{name}" for name in request.resources)
+        raise UsageError(
+            f"{flags}: a job with accelerators takes whole nodes", help="use these with a CPU machine type"
+        )
     target = worker_target(request, compute, site.hardware, flavors)
     network = choose_network(request, compute, site, namespace)
     target.annotations |= network.annotations
+    mounts, companions = _with_claims(request, namespace, network)
+    request = replace(request, mounts=mounts)
     values = _common_values(request, site, queue, namespace, network) | {"workers": _pod_values(request, target)}
     values |= {"hosts": compute.hosts, "exclusive": target.exclusive}
     notes += (*compute.notes, *target.notes, *network.notes, *_remarks(request, compute))
@@ -96,7 +106,18 @@ def plan_job(request: Request, site: Site) -> Plan:
         values |= {"head": _pod_values(request, head)} | _pathways_values(request, request.pathways, compute)
     else:
         values |= _job_values(request, compute.machine, site, network)
-    return Plan(request, compute, queue, namespace, values, tuple(notes))
+    return Plan(request, compute, queue, namespace, values, tuple(notes), companions)
+
+
+def _with_claims(
+    request: Request, namespace: str, network: PodNetwork
+) -> tuple[tuple[Mount, ...], tuple[dict[str, Any], ...]]:
+    as_account = network.on_host and bool(request.service_account)
+    found = [
+        as_claim(mount, namespace, on_host_as_account=as_account) if mount.profile else (mount, [])
+        for mount in request.mounts
+    ]
+    return tuple(mount for mount, _ in found), tuple(item for _, objects in found for item in objects)
 
 
 def with_defaults(request: Request, site: Site, namespace: str) -> tuple[Request, list[str]]:
@@ -168,6 +189,7 @@ def _common_values(
         if all(mount.path != path for mount in request.mounts):
             volumes.append({"name": name, **volume})
             volume_mounts.append({"name": name, "mountPath": path})
+    for_workers = {f"vol-{index}" for index, mount in mounts if mount.is_ram_disk}  # its driver is on TPU nodes alone
     return {
         "name": request.name,
         "namespace": namespace,
@@ -187,6 +209,8 @@ def _common_values(
         "pull_secrets": [{"name": name} for name in request.pull_secrets],
         "volumes": volumes,
         "volume_mounts": volume_mounts,
+        "head_volumes": [each for each in volumes if each["name"] not in for_workers],
+        "head_volume_mounts": [each for each in volume_mounts if each["name"] not in for_workers],
     }
 
 
@@ -204,7 +228,9 @@ def _pod_values(request: Request, target: NodeTargeting) -> dict[str, Any]:
 
 
 def _job_values(request: Request, machine: Machine, site: Site, network: PodNetwork) -> dict[str, Any]:
-    names, limits = ["workload-container"], {machine.device or "cpu": machine.count or cores_of(machine, site.hardware)}
+    names = ["workload-container"]
+    limits: dict[str, int | str] = {machine.device or "cpu": machine.count or cores_of(machine, site.hardware)}
+    limits |= request.resources
     if machine.supports_dynamic_slicing and request.parallel_containers and machine.count % 2 == 0:
         # A TPU 7x host has two NUMA nodes, and one process for each is faster.
         names, limits = ["workload-container-1", "workload-container-2"], {labels.TPU_RESOURCE: machine.count // 2}
@@ -279,9 +305,8 @@ def _remarks(request: Request, compute: Compute) -> list[str]:
         notes.append("Kubernetes turns $$ into $ when it starts a container; write $$$$ to keep both")
     if compute.slicing is Slicing.DYNAMIC and compute.topology and compute.topology.chips > _LARGEST_TESTED_SLICE:
         notes.append("GKE's guide to slicing with Kueue names 32 cubes as the largest supported slice")
-    needs_policy = machine.tpu and machine.tpu.workload_policy and compute.hosts > 1
-    if request.provisioning and needs_policy and not request.placement_policy:
-        notes.append(f"new multi-host {machine.name} slices need a workload policy: name one with --placement-policy")
+    if request.provisioning and compute.policy_topology and not request.placement_policy:
+        notes.append(f"these {machine.name} nodes need a workload policy: name one with --placement-policy")
     if pathways and any(part.image.endswith(":latest") for part in (pathways.server, pathways.proxy, pathways.worker)):
         notes.append(
             "the Pathways images follow :latest; "

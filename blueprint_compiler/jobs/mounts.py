@@ -8,10 +8,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from blueprint_compiler.diagnostics import UsageError
+from blueprint_compiler.diagnostics import UsageError, listing
 from blueprint_compiler.kube.names import BUCKET_DRIVER, CHECKPOINT_DRIVER
 
 _SYNTAX = "write SOURCE:/DESTINATION[:ro|rw], or SOURCE;/DESTINATION[;ro|rw][;options=...][;attributes=K=V,...]"
+_PROFILES = ("training", "checkpointing", "serving")
 
 
 class Mount(NamedTuple):
@@ -20,10 +21,15 @@ class Mount(NamedTuple):
     path: str
     read_only: bool
     volume: Mapping[str, Any]  # a pod's volume, without its name
+    profile: str | None = None  # of a bucket: one of GKE's tunings of Cloud Storage FUSE
 
     @property
     def is_bucket(self) -> bool:
-        return bool(self.volume.get("csi", {}).get("driver") == BUCKET_DRIVER)
+        return bool(self.profile or self.volume.get("csi", {}).get("driver") == BUCKET_DRIVER)
+
+    @property
+    def is_ram_disk(self) -> bool:
+        return bool(self.volume.get("csi", {}).get("driver") == CHECKPOINT_DRIVER)
 
 
 def read_mount(value: str) -> Mount:
@@ -36,13 +42,13 @@ def read_mount(value: str) -> Mount:
         key, equals, content = part.partition("=")
         if part in ("ro", "rw"):
             read_only = part == "ro"
-        elif key == "profile":
-            raise ValueError("a storage profile needs a claim of its own: create one, and mount it by name")
-        elif equals and key in ("options", "attributes") and source.startswith("gs://"):
+        elif key == "profile" and content not in _PROFILES:
+            raise ValueError(f"a profile is {listing(_PROFILES, 'or')}")
+        elif equals and key in ("options", "attributes", "profile") and source.startswith("gs://"):
             extras[key] = content
         else:
-            raise ValueError(f'"{part}" is not ro or rw, and only a bucket takes options= and attributes=')
-    return Mount(path, read_only, _volume(source, read_only, extras))
+            raise ValueError(f'"{part}" is not ro or rw, and only a bucket takes options=, attributes= and profile=')
+    return Mount(path, read_only, _volume(source, read_only, extras), extras.get("profile"))
 
 
 def checkpoint_mount(directory: str) -> Mount:

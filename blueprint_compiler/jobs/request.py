@@ -48,6 +48,7 @@ class Request:
     topology: str | None = None
     slices: int = 1
     nodes: int | None = None  # per slice, without TPUs
+    resources: Mapping[str, str] = field(default_factory=dict)  # cpu and memory of each pod, without accelerators
     queue: str | None = None
     namespace: str | None = None
     team: str | None = None  # stands for its namespace

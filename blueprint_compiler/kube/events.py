@@ -17,7 +17,7 @@ def newest_warning(events: Iterable[Record], reasons: tuple[str, ...], subjects:
     ]
     if not found:
         return None
-    event = max(found, key=_time)
+    event = max(found, key=time_of)
     subject = by_uid[text(event, "involvedObject", "uid")]
     return f"{text(event, 'involvedObject', 'kind')} {name_of(subject)}: {text(event, 'message')}"
 
@@ -44,5 +44,5 @@ def refusal_of_pods(job: Record, jobs: Iterable[Record], events: Iterable[Record
     return newest_warning(events, REFUSED, short)
 
 
-def _time(event: Record) -> str:
+def time_of(event: Record) -> str:
     return text(event, "series", "lastObservedTime") or text(event, "lastTimestamp") or text(event, "eventTime")

@@ -25,7 +25,7 @@ _QUERIES = {
     "PersistentVolumeClaim": Query(Kind("v1", "persistentvolumeclaims")),
     "PersistentVolume": Query(Kind("v1", "persistentvolumes")),
 }
-_GOOGLE_GRACE_SECONDS = 2  # how much longer Google's APIs get, once the cluster itself has failed
+_GOOGLE_GRACE_SECONDS = 4  # how much longer Google's APIs get, once the cluster has answered or failed
 
 
 class Reading(NamedTuple):
@@ -72,4 +72,5 @@ def read_cluster(connection: Connection, namespace: str | None, *, for_a_job: bo
 
         copy = copy_of_queue(api, home)
     now = datetime.now(UTC)
-    return Reading(connection, home, found, snapshot_of(connection, found, described), list_jobs(found, now), now, copy)
+    snapshot = snapshot_of(connection, found, described, _GOOGLE_GRACE_SECONDS)
+    return Reading(connection, home, found, snapshot, list_jobs(found, now), now, copy)

@@ -41,3 +41,20 @@ def test_a_damaged_or_newer_file_is_explained_and_kept(bpc, home):
 def test_a_value_that_cannot_be_right_is_not_saved(bpc, home):
     assert bpc("job", "config", "set", "project", "My Project").status == 2
     assert not home.exists()
+
+
+def test_set_alone_opens_an_editor_and_show_gives_json(bpc, home, monkeypatch):
+    def edited(script):
+        monkeypatch.setenv("VISUAL", f"sed -i.old -e '{script}'")
+        return bpc("job", "config", "set").status
+
+    def saved():
+        data = json.loads(bpc("job", "config", "show", "--format=json").out)
+        return {key: default["value"] for key, default in data.items() if default}
+
+    bpc("job", "config", "set", "cluster", "old")
+    assert edited("s/^project:.*/project: mine/; /^cluster/d") == 0
+    assert saved() == {"project": "mine"}
+    assert edited("s/^location:.*/location: us-east5/; s/mine/Not Mine/") == edited("s/^image/imgae/") == 2
+    assert bpc("job", "config", "set", "project").status == 2
+    assert saved() == {"project": "mine"}

@@ -76,6 +76,7 @@ def test_many_pods_are_followed_at_once(api_server, kubelet, job):
     first = job("logs", "many")
     assert {line.split()[0] for line in first.out.splitlines()} == {"[many-0/a]", "[many-0/b]"}
     assert "the first of 12 pods" in first.err
+    assert job("logs", "many", "--main-only", "--tail", 1).out == "many-0 a line 19\n"
 
     all_open = threading.Barrier(24, timeout=120)
 

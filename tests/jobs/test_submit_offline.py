@@ -28,7 +28,8 @@ def by_name(items):
         ("v6e-4 --topology 2X4", "8 chips on 2 hosts of ct6e-standard-4t, as 1 slice of 2x4"),
         ("v5litepod-1", "1 chip on 1 host of ct5lp-hightpu-1t"),
         ("v4-16", "8 chips on 2 hosts of ct4p-hightpu-4t, as 1 slice of 2x2x2"),
-        ("v5p-8", "8 chips on 2 hosts of ct5p-hightpu-4t, as 1 slice of 2x2x2"),
+        ("v5p-8", "4 chips on 1 host of ct5p-hightpu-4t, as 1 slice of 2x2x1"),
+        ("v5p-16", "8 chips on 2 hosts of ct5p-hightpu-4t, as 1 slice of 2x2x2"),
         ("tpu7x-4x4x8", "128 chips on 32 hosts of tpu7x-standard-4t"),
         ("tpu7x-128 --topology 4x4x4", "64 chips on 16 hosts of tpu7x-standard-4t"),
         ("h100-80gb-8 --num-nodes 2", "16 GPUs on 2 hosts of a3-highgpu-8g (nvidia-h100-80gb)"),
@@ -128,7 +129,7 @@ def test_a_fixed_slice_takes_a_pool_of_its_topology(dry_run):
             1,
             "32 chips of tpu-v6e-slice, but auto-provisioning's limit is 16",
         ),
-        ("auto", "v5p-4 --gke-nap-provisioning spot", 1, "4 chips of tpu-v5p-slice, but auto-provisioning allows 0"),
+        ("auto", "v5p-8 --gke-nap-provisioning spot", 1, "4 chips of tpu-v5p-slice, but auto-provisioning allows 0"),
         ("auto", "a3-megagpu-8g --gke-nap-provisioning spot", 1, "nvidia-l4 64"),
         (
             "auto",

@@ -69,6 +69,12 @@ def test_a_busy_cluster(run, bpc, stack, two_teams, tmp_path):
     played = json.loads(bpc("simulate", two_teams, tmp_path / "jobs.csv", "--format", "json").out)
     assert {job["name"] for job in played["jobs"] if job["start"] is not None} == {"pretrain", "eval"}
 
+    assert bpc("build", two_teams, "-o", tmp_path / "out", "--emit", "hcl").status == 0
+    (deployment,) = (tmp_path / "out").iterdir()
+    stack.api.delete("localqueues", stack.api.get("localqueues", "user-queue", "prod"))
+    drift = run(f"status --deployment {deployment} --format json").data["drift"]
+    assert "the cluster has no LocalQueue user-queue in namespace prod" in [found["message"] for found in drift]
+
     member = stack.plane.kubeconfig_as(tmp_path / "hers", "ada", "research@example.com", namespace="research")
     partial = run("status --format json", member)
     assert (partial.status, partial.data["pools"], partial.data["chips"]["idle"]) == (0, None, None)

@@ -12,6 +12,7 @@ SUBCOMMANDS = {
     "submit": "run a command on CPUs, GPUs or TPUs",
     "list": "show jobs, and why any is waiting",
     "logs": "print a job's output",
+    "inspect": "write a report for a support ticket",
     "cancel": "delete a job",
     "check": "say whether a blueprint's cluster would run a JobSet or Job",
     "config": "save a default project, location, cluster or image",

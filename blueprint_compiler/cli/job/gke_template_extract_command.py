@@ -8,6 +8,7 @@ from blueprint_compiler.diagnostics import InputError, listing
 from blueprint_compiler.files.writing import write_file
 
 from ..terminal import say
+from .gcluster_flags import add_skip_prereqs
 
 EXAMPLE = "bpc job gke-template-extract --output-dir templates"
 
@@ -17,6 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output-dir", type=Path, default=Path("gke-templates"), metavar="DIR", help="default: %(default)s"
     )
     parser.add_argument("--overwrite", action="store_true", help="replace templates that you have edited")
+    parser.add_argument("--gke-namespace", metavar="NAME", help="as in gcluster; the templates are the same for all")
+    add_skip_prereqs(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

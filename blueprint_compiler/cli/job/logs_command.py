@@ -8,6 +8,7 @@ from blueprint_compiler.jobs import flag_values
 from ..flags import checked
 from ..terminal import say
 from .cluster_flags import add_cluster_flags, open_jobs
+from .gcluster_flags import add_skip_prereqs
 
 EXAMPLE = "bpc job logs train --follow --all-pods"
 
@@ -19,9 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--tail", type=checked(flag_values.whole_number), metavar="N", help="only the last N lines of each container"
     )
     pods = parser.add_mutually_exclusive_group()
-    pods.add_argument("--main-only", action="store_const", const=True, help="only the first pod")
+    pods.add_argument("--main-only", action="store_const", const=True, help="only the first pod's main container")
     pods.add_argument("--all-pods", action="store_const", const=False, dest="main_only", help="every pod")
     add_cluster_flags(parser)
+    add_skip_prereqs(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +22,9 @@ from .planned_cluster import planned_cluster
 
 def submit_request(request: Request, arguments: argparse.Namespace) -> int:
     destination, blueprint_files = _destination(arguments)
+    for name in ("GCLUSTER_DISABLE_JOBSET", "GCLUSTER_DISABLE_KUEUE"):
+        if os.environ.get(name, "").lower() not in ("", "0", "false"):
+            say(f"warning: bpc does not obey {name}: it submits a JobSet, through Kueue if the cluster has it")
     plan = plan_submission(request, destination, say)
     if request.command is None and (arguments.command or arguments.image or arguments.base_image):
         say("note: a headless job runs no command and no image of yours")
@@ -35,7 +39,8 @@ def submit_request(request: Request, arguments: argparse.Namespace) -> int:
         dry_run=bool(arguments.dry_run_out),
     )
     if arguments.dry_run_out or (jobs := destination.jobs) is None:
-        deliver_yaml(to_yaml(job), arguments.dry_run_out, [*blueprint_files, *_other_inputs(arguments)])
+        documents = "---\n".join(map(to_yaml, (*plan.companions, job)))
+        deliver_yaml(documents, arguments.dry_run_out, [*blueprint_files, *_other_inputs(arguments)])
         _explain_dry_run(plan, unpushed_image, arguments)
         return 0
     arguments.gke_namespace = plan.namespace if arguments.team else arguments.gke_namespace  # for the next steps

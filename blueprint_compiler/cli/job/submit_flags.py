@@ -12,6 +12,7 @@ from blueprint_compiler.jobs.request import PROXY_IMAGE, SERVER_IMAGE, Pathways,
 from blueprint_compiler.jobs.saved_defaults import read_defaults
 
 from ..flags import checked
+from .gcluster_flags import refuse_flags
 
 # Names that JobSet derives must fit in 63 characters. With Pathways the longest is NAME-pathways-head-0-0.NAME.
 _LONGEST_NAME, _LONGEST_PATHWAYS_NAME = 28, 22
@@ -29,6 +30,10 @@ def add_request_flags(parser: argparse.ArgumentParser) -> None:
     _add_hardware(parser.add_argument_group("hardware"))
     _add_lifetime(parser.add_argument_group("queueing and restarts"))
     _add_pathways(parser.add_argument_group("Pathways"))
+    shared_service = "--pathways-deploy-sps", "--pathways-run-sps-workload"
+    refuse_flags(parser, *shared_service, instead="--pathways-headless starts a Pathways cluster to connect to")
+    collector = "--enable-ml-diagnostics", "--ml-diagnostics-image", "--ml-diagnostics-telemetry-port"
+    refuse_flags(parser, *collector, instead="add the sidecar to a template from `bpc job gke-template-extract`")
 
 
 def _add_workload(group: argparse._ArgumentGroup) -> None:
@@ -42,7 +47,8 @@ def _add_workload(group: argparse._ArgumentGroup) -> None:
         default=[],
         type=checked(lambda text: read_mount(values.text(text))),
         metavar="SOURCE:DEST[:ro|rw]",
-        help="gs://BUCKET[/DIR], filestore://INSTANCE/SHARE, a claim or a host path; read-only by default; repeatable",
+        help="gs://BUCKET[/DIR], filestore://INSTANCE/SHARE, a claim or a host path; read-only by default; repeatable. "
+        "A bucket takes more: 'gs://BUCKET;DEST;rw;profile=training;options=...;attributes=KEY=VALUE'",
     )
     add(
         "--service-account",
@@ -83,6 +89,13 @@ def _add_hardware(group: argparse._ArgumentGroup) -> None:
     add("--num-slices", type=_positive, default=1, metavar="N", help="slices, or groups of nodes (default: 1)")
     add("--num-nodes", type=_positive, metavar="N", help="GPU or CPU nodes in each group (default: 1)")
     add(
+        "--cpu",
+        type=checked(values.amount),
+        metavar="CORES",
+        help="for each pod of a CPU job (default: most of a node)",
+    )
+    add("--memory", type=checked(values.amount), metavar="SIZE", help="for each pod of a CPU job, such as 16Gi")
+    add(
         "--node-constraint",
         action="append",
         default=[],
@@ -90,7 +103,12 @@ def _add_hardware(group: argparse._ArgumentGroup) -> None:
         metavar="LABEL=VALUE,...",
         help="node labels to require; A|B allows either",
     )
-    add("--placement-policy", type=_label, metavar="NAME", help="select nodes made from this policy")
+    add(
+        "--placement-policy",
+        type=_label,
+        metavar="NAME",
+        help="select nodes made from this policy (default: found, if needed)",
+    )
     add(
         "--gke-nap-provisioning",
         type=str.lower,
@@ -195,6 +213,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         topology=arguments.topology,
         slices=arguments.num_slices,
         nodes=arguments.num_nodes,
+        resources={name: amount for name in ("cpu", "memory") if (amount := getattr(arguments, name))},
         queue=arguments.queue,
         namespace=arguments.gke_namespace,
         team=arguments.team,
