@@ -143,5 +143,8 @@ def _alike(old: list[str], new: list[str]) -> bool:
 def _verdict(type_name: str, path: str, old: Any, new: Any, *, in_map: bool) -> Action | None:
     if in_map:
         return resource_type(type_name).action_for(path)
+    facts = resource_type(type_name)
+    if not old and path in facts.keeps and facts.action_for(path) is Action.REPLACE:
+        return None  # the provider chose a value, and this state does not say which
     verdict = judge(type_name, path, Term(hcl.from_json(old)), Term(new))
     return None if verdict is Action.IGNORED else verdict

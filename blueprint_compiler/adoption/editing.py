@@ -74,7 +74,7 @@ def _insertions(node: Entries, tree: _Tree) -> Iterator[Edit]:
         elif plain(there) != _data(branch):
             raise InputError(
                 f'{there.span}: "{key}" is pinned already, and not to what is running',
-                help="remove that pin if it is out of date; if it is another deployment's, give each its own file with -d",
+                help="remove that pin if it is out of date; if it is another deployment's, give each a file with -d",
             )
 
 

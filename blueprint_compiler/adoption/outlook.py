@@ -60,7 +60,9 @@ def updates_of(each: Pairing, found: list[Difference], side: Side) -> Iterator[U
     planned = each.planned
     assert planned is not None
     pools = pools_of(side.outcomes[each.module.id]) if planned.type_name == "google_container_node_pool" else []
-    accelerated = any(pool.device or pool.machine is None for pool in pools if pool.role == "workload")
+    accelerated = any(
+        pool.device or not (pool.machine and pool.machine.recognised) for pool in pools if pool.role == "workload"
+    )
     for difference in found:
         name = difference.path + (f'["{difference.key}"]' if difference.key else "")
         change = _change(each, difference)
@@ -141,8 +143,8 @@ def leftovers(pairings: list[Pairing], side: Side, suffixes: Mapping[str, str]) 
                 "Delete the firewall rule that has a new name.", command("gcloud compute firewall-rules delete", *words)
             )
         elif each.reason == STAYS:
-            text = f'Nothing manages the release {name}. To hand over, uninstall it and remove the install_ pin of "{each.module.id}".'
-            yield Chore(text)
+            pin = f'the pin of "{each.module.id}" that starts with install_'
+            yield Chore(f"Nothing manages the release {name}. For bpc to do so, uninstall it and remove {pin}.")
         elif each.reason == TAKEN_OVER:
             if each.module.id not in ours:
                 objects = planned_objects(planned_in(side, each.module).values(), suffixes)
@@ -151,7 +153,7 @@ def leftovers(pairings: list[Pairing], side: Side, suffixes: Mapping[str, str]) 
             if each.running.type == "helm_release":
                 records.setdefault(namespace, []).append(name)
     for namespace, names in records.items():
-        text = "Delete the records of gcluster's Helm releases. Never uninstall those: that deletes objects that bpc now owns."
+        text = "Delete the records of gcluster's Helm releases. To uninstall them would delete what bpc now owns."
         yield Chore(
             text, command("kubectl delete secrets", "-n", namespace, "-l", f"owner=helm,name in ({','.join(names)})")
         )

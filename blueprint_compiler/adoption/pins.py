@@ -32,6 +32,7 @@ class _Follows(NamedTuple):
 
 
 _POOL = "google_container_node_pool.this"
+_POLICY = "google_compute_resource_policy.this"
 _SYSTEM = "google_container_node_pool.system"
 _CLUSTER = "google_container_cluster.this"
 _PROVISIONED = "cluster_autoscaling.auto_provisioning_defaults"
@@ -95,9 +96,8 @@ def pins_for(each: Pairing, found: list[Difference]) -> Iterator[Pin]:
             yield from _unless_given(module, "capacity_label", False, _UNWRITTEN)
         elif block == _POOL:
             yield from _for_pool(each, difference)
-        elif (block, difference.path) == ("google_compute_resource_policy.this", "name"):
-            if re.fullmatch(re.escape(module["name"].text or "") + "-[0-9a-f]{8}", str(difference.running)):
-                yield _pin(module, "exact_name", difference.running, "otherwise its pools would be replaced")
+        elif (block, difference.path) == (_POLICY, "name") and _has_suffix(difference.running, module):
+            yield _pin(module, "exact_name", difference.running, "otherwise its pools would be replaced")
     if block == _POOL and running_at(
         each.running.attributes, "node_config.linux_node_config.hugepages_config.hugepage_size_2m"
     ):
@@ -110,6 +110,11 @@ def pins_for(each: Pairing, found: list[Difference]) -> Iterator[Pin]:
             value = with_slicing
         if value is not None:
             yield from _unless_given(module, setting, value, _SIZE)
+
+
+def _has_suffix(name: Any, policy: Module) -> bool:
+    """Whether it is the policy's `name` with Toolkit's random digits."""
+    return re.fullmatch(re.escape(policy["name"].text or "") + "-[0-9a-f]{8}", str(name)) is not None
 
 
 def _pin(module: Module, setting: str, value: Any, reason: str) -> Pin:

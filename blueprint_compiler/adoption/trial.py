@@ -100,4 +100,4 @@ def _has_accelerators(pool: dict[str, Any]) -> bool:
     """A machine type that bpc does not know may have some."""
     config = (pool.get("node_config") or [{}])[0]
     machine = Catalog().machine(config.get("machine_type") or "")
-    return machine is None or bool(machine.device or config.get("guest_accelerator"))
+    return not machine.recognised or bool(machine.device or config.get("guest_accelerator"))
