@@ -103,7 +103,7 @@ def test_one_yes_hands_over_every_group(bpc, tmp_path, tool, monkeypatch):
     move = Move(bpc, tmp_path, tool).make_old()
     gclusters = snapshot(move.old)
     move.adopt()
-    assert "Nothing is destroyed" in move.ok("plan", move.new, "--terraform", move.program).out
+    assert "second: No changes." in move.ok("plan", move.new, "--terraform", move.program).out
     assert "has not been applied" in bpc("destroy", move.new, "--auto-approve", "--terraform", move.program).err
     monkeypatch.setattr(sys, "stdin", io.StringIO("no\nyes\n"))
     declined = move.deploy()

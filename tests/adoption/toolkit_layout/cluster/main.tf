@@ -73,12 +73,22 @@ resource "google_container_node_pool" "system" {
 
   node_config {
     machine_type    = "e2-standard-4"
+    image_type      = "COS_CONTAINERD"
+    disk_size_gb    = 100
     service_account = local.account
     oauth_scopes    = ["https://www.googleapis.com/auth/cloud-platform"]
     metadata        = { disable-legacy-endpoints = "true" }
 
     shielded_instance_config {
       enable_secure_boot = true
+    }
+
+    gvnic {
+      enabled = true
+    }
+
+    workload_metadata_config {
+      mode = "GKE_METADATA"
     }
   }
 }
