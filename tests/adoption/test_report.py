@@ -156,10 +156,10 @@ def test_the_queue_of_a_blueprint_that_matches_is_not_copied(old, adopt):
 
 
 def test_old_network_releases_are_forgotten_and_never_uninstalled(old, adopt):
-    old.edit(
-        "      release_channel",
-        "      additional_networks: [{network: a, subnetwork: b, nic_type: GVNIC}]\n      release_channel",
-    )
+    nic = dict.fromkeys(("subnetwork_project", "network_ip", "stack_type", "queue_count"))
+    nic |= {"access_config": [], "ipv6_access_config": [], "alias_ip_range": []}
+    nic |= {"network": "a", "subnetwork": "b", "nic_type": "GVNIC"}
+    old.edit("      release_channel", f"      additional_networks: [{json.dumps(nic)}]\n      release_channel")
     manifest = "{apiVersion: networking.gke.io/v1, kind: Network, metadata: {name: NAME}}"
     module = 'module.gke.module.kubectl_apply.module.kubectl_apply_manifests["network-object-36da962"]'
     attributes = {"name": "manifest-n", "namespace": "default", "values": [json.dumps({"manifests": [manifest]})]}

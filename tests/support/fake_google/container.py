@@ -147,6 +147,8 @@ class Container:
                 cluster[field] = value
                 for pool in self.resources.children(f"{path}/nodePools"):
                     self._update_pool(f"{path}/nodePools/{pool['name']}", {field: value})
+            elif field == "gcfsConfig":
+                cluster["nodePoolDefaults"] = {"nodeConfigDefaults": {field: value}}
             elif field in PARTIAL_UPDATES:
                 cluster.setdefault(field, {}).update(value)
             else:
