@@ -22,7 +22,7 @@ from blueprint_compiler.linting.fixes import Revision
 from . import outlook
 from .addresses import reason_text
 from .backends import OWN_PREFIX, Backend
-from .differences import Difference, differences, suffixes_of
+from .differences import Comparer, Difference, suffixes_of
 from .editing import pin_edits, prefix_edit
 from .matching import Pairing, paired, planned_in, strangers, unmatched
 from .model import Chore, Move, Pin, Refusal, Report, Update
@@ -54,9 +54,10 @@ class _Survey:
         self.pairings = [each for each in found if isinstance(each, Pairing)]
         self.refusals = [*strangers(self.pairings), *(each for each in found if isinstance(each, Refusal))]
         self.suffixes = suffixes_of(self.pairings)
+        self._comparer = Comparer(self.suffixes)
 
     def differences(self, each: Pairing) -> list[Difference]:
-        return list(differences(each.planned, each.running.attributes, self.suffixes)) if each.planned else []
+        return self._comparer.differences(each.planned, each.running.attributes) if each.planned else []
 
 
 def as_written(path: Path, options: Options) -> Compilation:

@@ -55,12 +55,39 @@ def filled(value: Any, suffixes: Mapping[str, str]) -> Any:
     return value
 
 
-def differences(planned: Planned, attributes: dict[str, Any], suffixes: Mapping[str, str]) -> Iterator[Difference]:
+class Comparer:
+    """The pools of a module are alike but for their names, so each is compared only where it differs from the last."""
+
+    def __init__(self, suffixes: Mapping[str, str]) -> None:
+        self._suffixes = suffixes
+        self._last: dict[tuple[str, str], tuple[object, list[Difference]]] = {}
+
+    def differences(self, planned: Planned, attributes: dict[str, Any]) -> list[Difference]:
+        by_attribute: dict[str, dict[str, hcl.Value]] = {}
+        for path, argument in planned.arguments.items():
+            by_attribute.setdefault(_first_step(path), {})[path] = argument.term.value
+        found: list[Difference] = []
+        for name, wanted in by_attribute.items():
+            key, given = (planned.type_name, name), (wanted, attributes.get(name), planned.ignored)
+            if key not in self._last or self._last[key][0] != given:
+                self._last[key] = given, list(_differences(planned, wanted, attributes, self._suffixes))
+            found += self._last[key][1]
+        return found
+
+
+@cache
+def _first_step(path: str) -> str:
+    return unindexed(path).partition(".")[0]
+
+
+def _differences(
+    planned: Planned, arguments: dict[str, hcl.Value], attributes: dict[str, Any], suffixes: Mapping[str, str]
+) -> Iterator[Difference]:
     """Blocks of one name are compared all together, since the state may have them in any order."""
     wanted: dict[str, list[hcl.Value]] = {}
-    for path, argument in planned.arguments.items():
+    for path, value in arguments.items():
         if not path.startswith(("<", "timeouts")):
-            wanted.setdefault(_plain_path(path), []).append(argument.term.value)
+            wanted.setdefault(_plain_path(path), []).append(value)
     for path, values in wanted.items():
         running = running_at(attributes, path)
         if running == values or (not running and not any(values)) or _is_ignored(planned, path):

@@ -15,11 +15,13 @@ from .state import Instance, State
 def adopted_state(old: State, pairings: Iterable[Pairing], stack: Stack) -> State:
     """Its lineage is its own, so that Terraform never takes it for gcluster's, and the same on every run."""
     lineage = uuid.uuid5(uuid.NAMESPACE_URL, f"bpc/{stack.name}/{old.version}")
-    instances = [_carried(each, stack) for each in pairings if not each.is_left_out]
+    carried = [each for each in pairings if not each.is_left_out]
+    betas = {module: beta_resources(module) for module in {each.module for each in carried}}
+    instances = [_carried(each, stack, betas[each.module]) for each in carried]
     return State(str(lineage), 1, old.terraform_version, instances)
 
 
-def _carried(each: Pairing, stack: Stack) -> Instance:
+def _carried(each: Pairing, stack: Stack, betas: set[str]) -> Instance:
     assert each.target is not None
     instance = each.running.at(each.target).without("dependencies")
     if not each.module.spec.built_in:
@@ -32,12 +34,12 @@ def _carried(each: Pairing, stack: Stack) -> Instance:
         # bpc's modules give an id, and the provider would replace the pool for the difference.
         attributes = instance.attributes | {"cluster": cluster[cluster.index("/projects/") + 1 :]}
         instance = instance._replace(stored=instance.stored | {"attributes": attributes})
-    return instance._replace(provider=_provider(each, instance, stack))
+    return instance._replace(provider=_provider(each, instance, stack, betas))
 
 
-def _provider(each: Pairing, instance: Instance, stack: Stack) -> str:
+def _provider(each: Pairing, instance: Instance, stack: Stack, betas: set[str]) -> str:
     name = instance.type.partition("_")[0]
-    name += "-beta" * (each.place.partition("[")[0] in beta_resources(each.module))
+    name += "-beta" * (each.place.partition("[")[0] in betas)
     source = next((block.source for block in stack.providers if block.name == name), f"hashicorp/{name}")
     source = source if source.count("/") == 2 else f"registry.terraform.io/{source}"
     alias = next(call for call in stack.modules if call.id == each.module.id).providers.get(name)

@@ -59,6 +59,7 @@ class ModulePlan(Instance):
         self._instances: dict[str, dict[str, Planned]] = {}
         self._children: dict[str, dict[str, ModulePlan]] = {}
         self._terms_of_code: dict[Code, Term] = {}
+        self._alike_in_all: dict[object, list[tuple[str, Argument]]] = {}  # blocks that no instance makes its own
         types = {address.partition(".")[0] for address in interface.resources}
         names = {name: Lookup(partial(self._resource_value, name)) for name in types}
         self.scope = hcl.Scope(
@@ -182,17 +183,23 @@ class ModulePlan(Instance):
                 term = Term(hcl.UNKNOWN, digest(bound.doubt, digest_of(term))) if bound.doubt else term
                 repeated = any(reference.root in bound.names for reference in code.references())
                 yield prefix + name, Argument(term, (code, *bound.codes) if repeated else (code,))
-        for nested in block.blocks:
-            if nested.type == "lifecycle":
-                continue
+        for nested in (each for each in block.blocks if each.type != "lifecycle"):
             path = prefix + _block_name(nested)
-            if nested.type != "dynamic":
-                yield from self._arguments(nested, f"{path}[0].", bound)
-                continue
-            size, rounds = self._dynamic_rounds(nested, bound)
-            yield path, Argument(size, rounds[0].codes if rounds else (nested.attributes["for_each"],))
-            for index, inner in enumerate(rounds):
-                yield from self._arguments(nested.nested("content")[0], f"{path}[{index}].", inner)
+            key = path, next(nested.all_code(), None), tuple(bound.names), bound.doubt
+            if (found := self._alike_in_all.get(key)) is None:
+                found = list(self._block_arguments(nested, path, bound))
+                if not any(name in code.text for code in nested.all_code() for name in bound.names):
+                    self._alike_in_all[key] = found
+            yield from found
+
+    def _block_arguments(self, block: Block, path: str, bound: _Round) -> Iterator[tuple[str, Argument]]:
+        if block.type != "dynamic":
+            yield from self._arguments(block, f"{path}[0].", bound)
+            return
+        size, rounds = self._dynamic_rounds(block, bound)
+        yield path, Argument(size, rounds[0].codes if rounds else (block.attributes["for_each"],))
+        for index, inner in enumerate(rounds):
+            yield from self._arguments(block.nested("content")[0], f"{path}[{index}].", inner)
 
     def _dynamic_rounds(self, block: Block, bound: _Round) -> tuple[Term, list[_Round]]:
         code = block.attributes["for_each"]
