@@ -9,6 +9,7 @@ from tests.support.terraform import Terraform
 
 # The second group of two-groups cannot plan before the first is applied, so it has a test of its own.
 ONE_GROUP = sorted(path.stem for path in EXAMPLES.glob("*.yaml") if path.stem != "two-groups")
+SAVED_PLAN = "saved.plan"
 
 
 @pytest.fixture
@@ -26,16 +27,35 @@ def destroy_leaving_nothing(google, plane, *terraforms):
     assert plane.api.list("clusterqueues") == []
 
 
-@pytest.mark.parametrize("name", ONE_GROUP)
-def test_both_emitters_give_the_same_plan(built, name):
-    with FakeGoogle() as google:
-        # A plan begins by validating. As text it holds every planned value, for half the work of the JSON form.
-        cdktf, hcl = (Terraform(built(name, emit) / "primary", google).init().run("plan") for emit in ("cdktf", "hcl"))
+@pytest.fixture
+def applied(built, google):
+    """Plan an example from both emitters, and apply the plan of CDKTF's form."""
+
+    def run(name):
+        terraform = planned_alike(built, google, name)
+        terraform.apply(SAVED_PLAN)
+        return terraform
+
+    return run
+
+
+def planned_alike(built, google, name):
+    """Terraform in the folder that CDKTF wrote, with its plan saved."""
+    terraforms = [Terraform(built(name, emit) / "primary", google).init() for emit in ("cdktf", "hcl")]
+    # A plan begins by validating. As text it holds every planned value, for half the work of the JSON form.
+    cdktf, hcl = (terraform.run("plan", f"-out={SAVED_PLAN}") for terraform in terraforms)
 
     assert "Warning" not in hcl
     assert "module.cluster.google_container_cluster.this will be created" in hcl
     assert cdktf.partition("Terraform will perform")[2] == hcl.partition("Terraform will perform")[2] != ""
     assert google.requests == []
+    return terraforms[0]
+
+
+def test_standard_gives_the_same_plan_from_both_emitters(built):
+    """The other examples are compared as they are applied. This one is applied by OpenTofu."""
+    with FakeGoogle() as google:
+        planned_alike(built, google, "standard")
 
 
 # The quota of chips or GPUs, for the examples that have no test of their own.
@@ -54,9 +74,8 @@ QUOTAS = {
 
 
 @pytest.mark.parametrize("name", [name for name in ONE_GROUP if name not in ("standard", "gpu")])
-def test_example_applies(built, google, plane, name):
-    terraform = Terraform(built(name, "cdktf") / "primary", google).init()
-    terraform.apply()
+def test_example_applies(applied, google, plane, name):
+    terraform = applied(name)
     assert {device: quota for device in (TPU, GPU) if (quota := chip_quota(plane, device))} == QUOTAS[name]
     terraform.assert_settled()
     destroy_leaving_nothing(google, plane, terraform)
@@ -74,9 +93,8 @@ def test_standard_applies_under_opentofu(built, google, plane):
     destroy_leaving_nothing(google, plane, tofu)
 
 
-def test_gpu_applies_with_its_networks(built, google, plane):
-    terraform = Terraform(built("gpu", "cdktf") / "primary", google).init()
-    terraform.apply()
+def test_gpu_applies_with_its_networks(applied, google, plane):
+    terraform = applied("gpu")
 
     pool = google.created("nodePools")["h200"]
     (gpus,) = pool["config"]["accelerators"]

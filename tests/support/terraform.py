@@ -8,6 +8,7 @@ with FakeGoogle() as google:
 
 import json
 import os
+import re
 import subprocess
 
 from tests.support.tools import CONDA, OFFLINE, program, require
@@ -15,6 +16,9 @@ from tests.support.tools import CONDA, OFFLINE, program, require
 REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 # Tests run side by side, so less processor time counts for more than a quicker single run.
 THRIFTY_GO = {"GOGC": "400", "GOMAXPROCS": "1"}
+# Terraform otherwise makes a key pair at each start of a provider, for a socket that only the test uses.
+PLAIN_PLUGINS = {"TF_DISABLE_PLUGIN_TLS": "1"}
+HASHES = re.compile(r"^  hashes = \[.*?\]\n", re.MULTILINE | re.DOTALL)
 
 
 def groups(deployment):
@@ -64,7 +68,8 @@ class Terraform:
         self._program = program(tool)
         self._scratch = group / ".terraform"
         home = {"HOME": str(self._scratch), "PATH": os.environ["PATH"]}
-        self.environment = {**OFFLINE, **google.environment, **home, **THRIFTY_GO, "TF_IN_AUTOMATION": "1"}
+        self.environment = {**OFFLINE, **google.environment, **home, "TF_IN_AUTOMATION": "1"}
+        self.environment |= THRIFTY_GO | PLAIN_PLUGINS
 
     def run(self, verb, *words):
         """What the command printed. It must succeed."""
@@ -88,6 +93,9 @@ class Terraform:
         for override in self.group.parent.rglob("beta_override.tf"):
             override.unlink()
         self.run("init", f"-plugin-dir={provider_mirror(self._scratch / 'mirror')}")
+        lock = self.group / ".terraform.lock.hcl"
+        if lock.exists():  # with hashes in it, every command would read all of the providers again
+            lock.write_text(HASHES.sub("", lock.read_text()))
         return self
 
     def validate(self):
