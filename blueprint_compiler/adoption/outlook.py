@@ -40,6 +40,10 @@ _NOTES = {
     "master_authorized_networks_config": (Risk.MEDIUM, "other addresses reach the control plane"),
     "min_master_version": (Risk.LOW, "it is no newer than the control plane, so nothing is upgraded"),
     "version": (Risk.HIGH, "the controller is upgraded"),
+    "allow": (Risk.MEDIUM, "the rule allows other traffic"),
+    "deny": (Risk.MEDIUM, "the rule denies other traffic"),
+    "node_config.taint": (Risk.MEDIUM, "other pods fit these nodes"),
+    "workload_identity_config": (Risk.HIGH, "pods get other credentials"),
     "autoscaling": (Risk.MEDIUM, "the pool may grow or shrink"),
     "node_count": (Risk.HIGH, "nodes are added or deleted"),
     "node_locations": (Risk.HIGH, "nodes move to other zones"),
@@ -90,7 +94,7 @@ def _shown(value: Any) -> str:
 
 
 def _risk(planned: Planned, difference: Difference) -> tuple[Risk, str]:
-    if note := _NOTES.get(difference.path.partition(".")[0]):
+    if note := next((note for path, note in _NOTES.items() if is_within(difference.path, path)), None):
         return note
     if any(is_within(difference.path, each) for each in planned.facts.rebuilds):
         return Risk.HIGH, "GKE rebuilds the nodes"

@@ -101,9 +101,11 @@ def _flavors_of(
         pools = queued
 
     # Flavors of one chip must set the same key to different values, or newer Kueues charge every job to the first.
+    is_labelled = all(labels.CAPACITY in pool.labels for pool in pools if pool.capacity)  # an adopted pool is not
+    keys = [key for key in _CAPACITY_KEYS if is_labelled or key != labels.CAPACITY]
     ways: dict[tuple[tuple[str, str], ...], list[Pool]] = {}
     for pool in sorted(pools, key=lambda pool: list(Capacity).index(pool.capacity or Capacity.ON_DEMAND)):
-        ways.setdefault(tuple((key, pool.labels[key]) for key in _CAPACITY_KEYS if key in pool.labels), []).append(pool)
+        ways.setdefault(tuple((key, pool.labels[key]) for key in keys if key in pool.labels), []).append(pool)
     taken: set[str] = set()
     for distinction, members in ways.items():
         queue = members[0].capacity is Capacity.QUEUED

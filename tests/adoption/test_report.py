@@ -7,6 +7,8 @@ from hashlib import sha1
 import pytest
 import yaml
 
+from tests.docs.test_online_pages import first_output
+from tests.docs.test_transcripts import matches
 from tests.support.toolkit_states import resource, snapshot
 
 POOL = "module.tpus.google_container_node_pool.node_pool[0]"
@@ -276,3 +278,121 @@ def test_no_secret_reaches_any_output(bpc, old, tmp_path, format):
     release(old, "configure_kueue")["values"] = [json.dumps({"manifests": [secret]})]
     done = bpc(*old.write(), "--write", "--format", format)
     assert done.status == 1 and "holds a Secret" in done.err and SECRET not in done.out + done.err
+
+
+def test_the_manuals_example(bpc, old, tmp_path, monkeypatch):
+    """The page has narrower columns."""
+    old.write()
+    monkeypatch.chdir(tmp_path)
+    typed, *shown = first_output("migrating").splitlines()
+    printed = bpc(*typed.split()[2:]).out.splitlines()
+    assert matches(*([" ".join(line.split()) for line in lines] for lines in (shown, printed)))
+
+
+NETWORK = "projects/bpc-test-project/global/networks/prod-net"
+SUFFIX = ("random_id", "resource_name_suffix", {"byte_length": 4, "hex": "0a1b2c3d"})
+STORAGE_CLASS = {
+    "kind": "StorageClass",
+    "metadata": {"name": "hyperdisk-balanced-sc"},
+    "provisioner": "pd.csi.storage.gke.io",
+    "parameters": {
+        "type": "hyperdisk-balanced",
+        "provisioned-throughput-on-create": "250Mi",
+        "provisioned-iops-on-create": "7000",
+    },
+    "volumeBindingMode": "WaitForFirstConsumer",
+    "reclaimPolicy": "Delete",
+}
+IN_PROJECT = {"project": "bpc-test-project"}
+# A module's source and settings, and its resources as a plan of Toolkit's module has them.
+OTHER_MODULES = {
+    "file-system/filestore": (
+        {"local_mount": "/home"},
+        SUFFIX,
+        (
+            "google_filestore_instance",
+            "filestore_instance",
+            IN_PROJECT
+            | {
+                "name": "prod-0a1b2c3d",
+                "location": "us-central1-c",
+                "tier": "BASIC_SSD",
+                "protocol": "NFS_V3",
+                "file_shares": [{"name": "nfsshare", "capacity_gb": 2560}],
+                "networks": [{"network": "prod-net", "modes": ["MODE_IPV4"], "connect_mode": "DIRECT_PEERING"}],
+            },
+        ),
+    ),
+    "network/private-service-access": (
+        {},
+        SUFFIX,
+        (
+            "google_compute_global_address",
+            "private_ip_alloc",
+            IN_PROJECT
+            | {
+                "name": "other-0a1b2c3d",
+                "network": NETWORK,
+                "purpose": "VPC_PEERING",
+                "address_type": "INTERNAL",
+                "prefix_length": 16,
+            },
+        ),
+        (
+            "google_service_networking_connection",
+            "private_vpc_connection",
+            {"network": NETWORK, "service": "servicenetworking.googleapis.com"},
+        ),
+    ),
+    "file-system/managed-lustre": (
+        {"name": "l", "remote_mount": "lfs", "size_gib": 18000, "private_vpc_connection_peering": "x"},
+        SUFFIX,
+        (
+            "google_lustre_instance",
+            "lustre_instance",
+            IN_PROJECT
+            | {
+                "instance_id": "l",
+                "filesystem": "lfs",
+                "location": "us-central1-c",
+                "network": NETWORK,
+                "per_unit_storage_throughput": "500",
+            },
+        ),
+    ),
+    "file-system/gke-storage": (
+        {
+            "storage_type": "Hyperdisk-balanced",
+            "access_mode": "ReadWriteOnce",
+            "sc_reclaim_policy": "Delete",
+            "capacity_gb": 100,
+        },
+        (
+            "helm_release",
+            "apply_chart",
+            {"name": "a", "namespace": "default", "values": [json.dumps({"manifests": [json.dumps(STORAGE_CLASS)]})]},
+        ),
+    ),
+    "security/kubernetes-secret": (
+        {"secret_name": "a", "namespace": "default", "data": {"key": "new"}},
+        (
+            "kubernetes_secret_v1",
+            "secret",
+            {"metadata": [{"name": "a", "namespace": "default"}], "data": {"key": SECRET}},
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("source", OTHER_MODULES)
+def test_other_modules(old, adopt, source):
+    settings, *resources = OTHER_MODULES[source]
+    module = {"id": "other", "source": f"modules/{source}", "use": ["net", "gke"], "settings": settings}
+    old.edit("  - id: policy\n", f"  - {json.dumps(module)}\n  - id: policy\n")
+    for kind, name, attributes in resources:
+        inner = '.module.kubectl_apply.module.kubectl_apply_manifests["a"]' * (kind == "helm_release")
+        old.states["cluster"]["resources"].append(resource(f"module.other{inner}", kind, name, attributes))
+    report = adopt("-l", "IGNORE")
+    moves = [each for each in report["resources"] if each["old"].startswith("module.other.")]
+    assert len(moves) == len(resources) and SECRET not in json.dumps(report)
+    assert all(each["new"] for each in moves) or report["pins"]["other.take_ownership"]

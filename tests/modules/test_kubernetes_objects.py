@@ -53,6 +53,7 @@ def add_ons(tmp_path_factory):
         "management/kubectl-apply",
         tmp_path_factory.mktemp("add-ons"),
         slicing={"kueue": slicing, "jobset": {"install": True}},
+        adopted={"kueue": slicing, "slice_controller_release_namespace": "default"},
         large={
             "kueue": slicing | {"version": "0.17.1", "controller_cpu": "16", "controller_memory": "64Gi"},
             "controller_images": {"kueue": "example.com:5000/kueue:patched"},
@@ -186,6 +187,13 @@ def test_a_large_request_raises_the_limit_and_an_image_can_be_replaced(add_ons):
     manager = releases(add_ons["large"])["kueue"]["controllerManager"]["manager"]
     assert manager["resources"]["limits"] == manager["resources"]["requests"] == {"cpu": "16", "memory": "64Gi"}
     assert (manager["image"]["repository"], manager["image"]["tag"]) == ("example.com:5000/kueue", "patched")
+
+
+def test_a_slice_controller_released_elsewhere_keeps_its_namespace(add_ons):
+    places = {each["kind"]: each["metadata"].get("namespace") for each in objects(add_ons["adopted"])}
+    assert only("Namespace", add_ons["adopted"])["metadata"] == {"name": "slice-controller-system"}
+    unplaced = {"Namespace", "ClusterRole", "ClusterRoleBinding", "MutatingWebhookConfiguration"}
+    assert {kind for kind, place in places.items() if place != "slice-controller-system"} == unplaced
 
 
 def test_the_slice_controller_cannot_read_secrets_or_block_system_jobs(add_ons):
