@@ -120,14 +120,12 @@ def _topologies(subject: Subject, modules: list[WrittenModule]) -> list[Choice]:
 
 
 def _tpu_machines(fleet: Fleet, ids: set[str]) -> list[tuple[Machine, bool]]:
-    """Each with whether it is sliced dynamically. Until a pool is connected, the variable `machine_type` decides."""
+    """Each with whether it is sliced dynamically. Where no pool is connected yet, the likeliest machine stands in."""
     pools = [pool for cluster in fleet.clusters for pool in cluster.pools if pool.role == "workload"]
-    own = [pool for pool in pools if pool.module.id in ids or (pool.policy and pool.policy.id in ids)]
-    machines = [(pool.machine, pool.sliced) for pool in own]
-    if not own:
-        names = [module["machine_type"].value for module in fleet.modules.values() if module.id in ids]
-        names = [
-            name for name in (*names, fleet.blueprint.variables.values.get("machine_type")) if isinstance(name, str)
-        ]
-        machines = [(fleet.catalog.machine(name), False) for name in names[:1]]
-    return [(machine, sliced) for machine, sliced in machines if machine and machine.tpu]
+    if own := [pool for pool in pools if pool.module.id in ids or (pool.policy and pool.policy.id in ids)]:
+        return [(pool.machine, pool.sliced) for pool in own if pool.machine and pool.machine.tpu]
+    names = [module["machine_type"].value for module in fleet.modules.values() if module.id in ids]
+    names.append(fleet.blueprint.variables.values.get("machine_type"))
+    names += (pool.machine_type.value for pool in pools if pool.is_tpu)
+    machines = [fleet.catalog.machine(name) for name in names if isinstance(name, str)]
+    return [(machine, False) for machine in machines[:1] if machine.tpu]

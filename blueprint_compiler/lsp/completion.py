@@ -77,6 +77,8 @@ def _values(subject: Subject, word: Word) -> Iterator[Offer]:
             listed = subject.outline(subject.path).values(word.route[:5])
             used = {each.text for each in listed if (each.line, each.start) != (word.line, word.start)}
             yield from (offer for offer in _modules(_reachable(subject, word.route)) if offer.text not in used)
+        case ("deployment_groups", _, "modules", _, "use") if word.role is Role.VALUE:
+            yield from (offer._replace(text=f"[{offer.text}]") for offer in _modules(_reachable(subject, word.route)))
         case ("deployment_groups", _, "modules", _, "outputs", int(), *rest) if rest in ([], ["name"]):
             yield from _outputs(subject, module)
         case route:

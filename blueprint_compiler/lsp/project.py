@@ -47,7 +47,7 @@ class Project:
         return not self._due
 
     def update(self, texts: Mapping[Path, str], changed: Collection[Path], *, disk_changed: bool = False) -> None:
-        """Take the texts of all the open files. Those in `changed` were opened, edited or closed."""
+        """Take the texts of all the open files. Those in `changed` were opened, edited, closed or written."""
         # Terraform files are read as saved, or each keystroke would leave an entry in the cache of parsed modules.
         drafts = {path: text.encode(errors="surrogatepass") for path, text in texts.items() if path.suffix != ".tf"}
         self.files = Files(drafts)

@@ -69,11 +69,11 @@ def _follow_workspace(server: LanguageServer, session: Session) -> None:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
-        session.note_disk_change()
+        session.note_disk_change(filter(None, (_path(change.uri) for change in params.changes)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def saved(params: types.DidSaveTextDocumentParams) -> None:
-        session.note_disk_change()
+        session.note_disk_change(filter(None, [_path(params.text_document.uri)]))
 
 
 def _follow_documents(server: LanguageServer, session: Session) -> None:

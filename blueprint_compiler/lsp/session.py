@@ -1,7 +1,8 @@
 """Keeps the editor's findings in step with its text. The compiler runs on one thread, beside the protocol's."""
 
 import asyncio
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -38,7 +39,8 @@ class Session:
         self.edits += 1
         self._wake()
 
-    def note_disk_change(self) -> None:
+    def note_disk_change(self, paths: Iterable[Path]) -> None:
+        self._changed.update(paths)
         self._disk_changed = True
         self._wake()
 
@@ -72,7 +74,12 @@ class Session:
         """Edits that arrive during a check make it stale, and are then checked together."""
         while True:
             events = self._events
-            reports = await self.ask(_check_next)
+            try:
+                reports = await self.ask(_check_next)
+            except Exception as failure:  # such as the project's folder being gone
+                logging.getLogger(__name__).exception("cannot check the open files")
+                message = f"bpc could not check the open files, so its findings are out of date: {failure}"
+                return self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
             if reports is not None and events == self._events:
                 return self._publish(reports)
 

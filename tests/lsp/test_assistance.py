@@ -7,6 +7,7 @@ from blueprint_compiler.library import builtin_sources
 NAME = "      name: tpu\n"
 USE = "[cluster, account, policy]"
 MACHINE = "tpu7x-standard-4t"
+POOL_MACHINE = f"      machine_type: {MACHINE}\n"
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,10 @@ MACHINE = "tpu7x-standard-4t"
         (("4x4x4", '"4x‸', MACHINE, "ct6e-standard-4t"), "2x2 16x16", "1x1 4x4x4"),
         (("4x4x4", "‸", "vars:\n", "vars:\n  enable_dynamic_slicing_for_tpus: true\n"), "4x4x4", "4x4x8"),
         (("4x4x4", "$(vars.shape)", "vars:\n", "vars:\n  shape: ‸\n"), "4x4x8", "4x4"),
+        (("4x4x4", "‸", USE, "[cluster]", f"  machine_type: {MACHINE}\n", "", NAME, POOL_MACHINE), "4x4x8", "4x4"),
+        (("vars:\n", "pins:\n  ‸\nvars:\n"), "tpus cluster", "vars"),
+        (("vars:\n", "pins:\n  cluster:\n    release_channel: ‸\nvars:\n"), "RAPID", "true"),
+        ((USE, "‸"), "[cluster]", "[tpus]"),
         ((USE, "[cluster, ‸"), "account policy net", "cluster tpus"),
         ((USE, "\n    - cluster\n    - po‸"), "policy", "cluster tpus"),
         (("[$(vars.zone)]", "[$(‸"), "vars.zone vars.region cluster merge", "tpus"),

@@ -87,6 +87,14 @@ def test_a_deployment_file_updates_its_blueprint_even_if_that_is_not_open(editor
     assert editor.findings(blueprint) == []
 
 
+def test_a_new_deployment_file_is_paired_when_it_is_saved(editor, blueprint):
+    values, text = blueprint.with_name("cluster-deployment.yaml"), "vars:\n  zone: $(vars.nothing)\n"
+    assert editor.type(values, text) is None
+    values.write_text(text)
+    editor.notice_on_disk(values)
+    assert editor.rules(values) == ["undefined-variable"]
+
+
 def test_a_layer_from_bpc_toml_is_checked_in_each_deployment(editor, blueprint):
     folder = shutil.copytree(EXAMPLES / "teams", blueprint.with_name("teams"))
     common = folder / "common.yaml"

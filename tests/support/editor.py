@@ -24,11 +24,13 @@ class Editor:
         self._versions = count(1)
         self.texts = {}
         self.published = []
+        self._news = asyncio.Event()
         self.client = LanguageClient()
 
         @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def record(params):
             self.published.append(params)
+            self._news.set()
             self.client.diagnostics[params.uri] = list(params.diagnostics)
 
         self.registrations = []
@@ -69,6 +71,12 @@ class Editor:
             self.run(self.client.text_document_did_open, types.DidOpenTextDocumentParams(item))
         self.texts[path] = text
         return version
+
+    def wait_for(self, path, version):
+        """Until the findings of that version have come."""
+        while not any((each.uri, each.version) == (path.as_uri(), version) for each in self.published[-8:]):
+            self._news.clear()
+            self.run(self._news.wait)
 
     def type(self, path, text=None):
         """The file's findings once it has this text, or the text that is on disk."""
