@@ -18,6 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import bench_lsp
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -199,6 +200,7 @@ def main() -> None:
         ):
             inputs = simulated(scratch / f"{jobs}-{gap}", jobs, gap)
             show(f"`simulate` of {work}", bench.measure(3, bpc, "simulate", *inputs), f"{jobs // 100:,} F")
+        bench_lsp.report(bench.python, arguments.blueprint, arguments.deployment_file)
         print(f"\nF was {lint.floor * 1000:.0f} ms.")
 
 
