@@ -1,6 +1,5 @@
 """What a user gets from pip: outside the checkout, with a home that is empty."""
 
-import asyncio
 import os
 import re
 import shlex
@@ -11,13 +10,12 @@ import zipfile
 
 import pytest
 from lsprotocol import types
-from pytest_lsp import make_test_lsp_client
 
-from blueprint_compiler import __version__
 from scripts.install_tools import PYTHONS
 from tests.apply.conftest import charts, plane  # noqa: F401
 from tests.support import google_apis
 from tests.support.blueprints import to_yaml
+from tests.support.editor import Editor
 from tests.support.fake_google import FakeGoogle
 from tests.support.terraform import Terraform, provider_mirror
 from tests.support.tools import CACHE, OFFLINE, ONLINE, ROOT, program, require
@@ -161,25 +159,18 @@ def test_a_newcomer_is_told_that_there_is_no_cluster_yet(newcomer):
 def test_a_newcomers_editor_shows_a_finding_in_unsaved_text(newcomer):
     path = newcomer.folder / "demo.yaml"
     text = path.read_text().replace("num_slices:", "num_slice:")
-
-    async def edit():
-        client = make_test_lsp_client()
-        await client.start_io(str(newcomer.bpc), "lsp", cwd=newcomer.folder, env=newcomer.environment)
-        try:
-            start = types.InitializeParams(types.ClientCapabilities(), root_uri=newcomer.folder.as_uri())
-            server = (await client.initialize_session(start)).server_info
-            client.text_document_did_open(
-                types.DidOpenTextDocumentParams(types.TextDocumentItem(path.as_uri(), "yaml", 1, text))
-            )
-            while not client.diagnostics.get(path.as_uri()):
-                await client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
-            return server, client.diagnostics[path.as_uri()]
-        finally:
-            await client.shutdown_session()
-            await client.stop()
-
-    server, findings = asyncio.run(asyncio.wait_for(edit(), 120))
-    assert server.version == __version__
+    variables = [f"{name}={value}" for name, value in newcomer.environment.items()]
+    editor = Editor(newcomer.folder, command=["env", "-i", "-C", newcomer.folder, *variables, newcomer.bpc])
+    try:
+        findings = editor.type(path, text)
+    finally:
+        assert editor.quit() == 0
     (finding,) = [each for each in findings if each.severity == types.DiagnosticSeverity.Error]
     assert "num_slice:" in text.splitlines()[finding.range.start.line]
     assert "num_slices" in finding.message
+
+
+def test_the_dependencies_stay_small(newcomer):
+    """These files are 70 MB. Bytecode and pip bring that to about 126, and 80 would bring it to the limit of 140."""
+    files = [path for path in (newcomer.folder / "venv/lib").rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert sum(path.stat().st_size for path in files) < 80_000_000
