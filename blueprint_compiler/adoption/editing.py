@@ -21,11 +21,10 @@ _HEAD = "# From `bpc adopt`: settings that keep this deployment as it is running
 def pin_edits(source: Source, pins: list[Pin]) -> list[Edit]:
     tree: dict[str, Any] = {}
     for pin in pins:
-        *parents, last = "pins", pin.module, *pin.route
         branch = tree
-        for key in parents:
+        for key in ("pins", pin.module, *pin.route[:-1]):
             branch = branch.setdefault(key, {})
-        branch[last] = pin
+        branch[pin.route[-1]] = pin
     root = (read_documents(source, []) or [])[0]
     assert isinstance(root, Entries)  # it has been compiled
     if "pins" in root.entries or _is_flow(root):

@@ -335,6 +335,11 @@ variable "first_pool_name" {
   description = "The whole name of the first pool, which it keeps however many there are. A change replaces that pool."
   type        = string
   default     = null
+
+  validation {
+    condition     = var.first_pool_name == null || can(regex("^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$", var.first_pool_name))
+    error_message = "first_pool_name must have at most 40 lowercase letters, digits and hyphens, start with a letter and not end in a hyphen."
+  }
 }
 
 variable "gke_version" {

@@ -9,6 +9,11 @@ variable "exact_name" {
   description = "The policy's whole name, in place of `name` and a suffix. Remove it when you change the policy, since a changed policy needs a new name."
   type        = string
   default     = null
+
+  validation {
+    condition     = var.exact_name == null || can(regex("^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$", var.exact_name))
+    error_message = "exact_name must have at most 63 lowercase letters, digits and hyphens, start with a letter and not end in a hyphen."
+  }
 }
 
 variable "group_placement_max_distance" {

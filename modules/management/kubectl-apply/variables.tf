@@ -377,6 +377,11 @@ variable "kueue_config_namespace" {
   type        = string
   default     = "default"
   nullable    = false
+
+  validation {
+    condition     = can(regex("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$", var.kueue_config_namespace))
+    error_message = "kueue_config_namespace must be the name of a namespace: at most 63 lowercase letters, digits and hyphens."
+  }
 }
 
 variable "kueue_template_defaults" {
@@ -413,6 +418,11 @@ variable "manifest_releases" {
   type        = map(string)
   default     = {}
   nullable    = false
+
+  validation {
+    condition     = alltrue([for key in values(var.manifest_releases) : can(regex("^[a-z0-9]([-a-z0-9]{0,42}[a-z0-9])?$", key))])
+    error_message = "Each value of manifest_releases must have at most 44 lowercase letters, digits and hyphens."
+  }
 }
 
 variable "module_id" {
@@ -458,6 +468,11 @@ variable "slice_controller_release_namespace" {
   description = "Namespace of the slice controller's Helm release, if not the controller's own, which the release then owns. A change reinstalls the controller."
   type        = string
   default     = null
+
+  validation {
+    condition     = var.slice_controller_release_namespace == null || can(regex("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$", var.slice_controller_release_namespace))
+    error_message = "slice_controller_release_namespace must be the name of a namespace: at most 63 lowercase letters, digits and hyphens."
+  }
 }
 
 variable "system_node_pool_id" {
