@@ -1,7 +1,5 @@
 """Each kind of workload that Kueue queues, read as a queue and some pod sets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a fleet's machines cost in a month, at the prices that a repository gives."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

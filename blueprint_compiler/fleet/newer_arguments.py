@@ -9,8 +9,6 @@ marks such an argument with a comment on the line above it, and bpc leaves it ou
 What is marked is a block, an attribute of one line or an item of a list, as `terraform fmt` lays them out.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Collection

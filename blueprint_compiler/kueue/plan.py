@@ -1,7 +1,5 @@
 """Chooses a built-in template and the values that it lays out."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from blueprint_compiler import hcl

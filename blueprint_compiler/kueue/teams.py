@@ -1,7 +1,5 @@
 """`kueue.teams`: each team's queue, and its part of every flavor's quota."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What a deployment takes for itself, a Terraform state and names in its project, and where two take the same."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`[[policy]]`: a condition that a repository adds to every module of a source."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

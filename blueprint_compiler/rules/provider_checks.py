@@ -1,7 +1,5 @@
 """What Terraform and its providers refuse."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import re

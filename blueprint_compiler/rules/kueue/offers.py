@@ -1,7 +1,5 @@
 """Each flavor of each ClusterQueue, with the lines that it came from and the nodes that it selects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
