@@ -161,17 +161,17 @@ def main() -> None:
         machine = f"{os.cpu_count()} cores, {platform.machine()}"
         print(f"{arguments.blueprint.name}; Python {platform.python_version()}, {machine}\n")
         print("| Work | Median | Ratio | Peak memory | Target |\n|---|---|---|---|---|")
-        lint = show("`lint`", bench.measure(runs, bpc, "lint", *given), "1.5 F, then 0.9 F")
-        show("`lint`, first run", bench.measure(runs, bpc, "lint", *given, before=without(bench.cache)), "1.5 F")
+        lint = show("`lint`", bench.measure(runs, bpc, "lint", *given), "1 F")
+        show("`lint`, first run", bench.measure(runs, bpc, "lint", *given, before=without(bench.cache)), "1 F")
         build = [bpc, "build", *given, "-o", out]
-        show("`build --emit hcl`", bench.measure(runs, *build, "--emit", "hcl", before=without(out)), "2 F")
-        show("The same, nothing changed", bench.measure(runs, *build, "--emit", "hcl"), "2 F")
+        show("`build --emit hcl`", bench.measure(runs, *build, "--emit", "hcl", before=without(out)), "1.2 F")
+        show("The same, nothing changed", bench.measure(runs, *build, "--emit", "hcl"), "1.2 F")
         bench.once(*build)
-        show("`build` through CDKTF, nothing changed", bench.measure(runs, *build), "2 F")
+        show("`build` through CDKTF, nothing changed", bench.measure(runs, *build), "1.2 F")
         bare = show("`import cdktf`", bench.measure(runs, bench.python, "-c", "import cdktf"))
-        show("`build` through CDKTF", bench.measure(runs, *build, before=without(out)), f"{bare.ratio + 2:.2f} F")
+        show("`build` through CDKTF", bench.measure(runs, *build, before=without(out)), f"{bare.ratio + 0.5:.2f} F")
         show(
-            "`lint` of 500 blueprints", bench.measure(few, bpc, "lint", many_blueprints(scratch / "many", 500)), "45 F"
+            "`lint` of 500 blueprints", bench.measure(few, bpc, "lint", many_blueprints(scratch / "many", 500)), "20 F"
         )
 
         def show_growth(work: str, small: Figure, large: Figure) -> None:

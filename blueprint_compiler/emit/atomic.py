@@ -69,14 +69,15 @@ def apply_changes(folder: Path, changes: dict[str, File], obsolete: list[str], m
 
 
 def _check_writable(folder: Path, names: list[str]) -> None:
-    for directory in {(folder / name).parent for name in names} | {folder}:
+    for directory in {folder / parent for parent in {"", *map(os.path.dirname, names)}}:
         existing = next(path for path in (directory, *directory.parents) if path.exists())
         if not os.access(existing, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(existing))
 
 
 def _write(path: Path, file: File) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.path.isdir(parent := os.path.dirname(path)):
+        os.makedirs(parent)
     mode = 0o600 if file.private else 0o777 if file.executable else 0o666
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
         stream.write(file.content)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,13 +12,12 @@ from blueprint_compiler import hcl
 from blueprint_compiler.diagnostics import UsageError, listing
 
 from .json_syntax import as_json
-from .node_runtime import prepare_node
+from .node_runtime import require_node
 from .stack import REQUIRED_TERRAFORM, ProviderBlock, Stack
 
-if "cdktf" not in sys.modules:
-    prepare_node()
+require_node()
 
-import cdktf
+import cdktf  # noqa: E402 - starts Node, so it has to follow require_node()
 
 if TYPE_CHECKING:
     from constructs import Construct

@@ -41,7 +41,8 @@ def write_folder(
         _check_paths(folder, [*files, *owned, MANIFEST, f"{REPLACED}/file"])
         discard_leftovers(real, {*files, *owned, *also})
 
-        current = {name: read_file(folder / name) for name in {*files, *owned} if (folder / name).is_file()}
+        names = {*files, *owned} if folder.exists() else ()
+        current = {name: read_file(path) for name in names if (path := folder / name).is_file()}
         changes = {name: file for name, file in files.items() if current.get(name) != file}
         obsolete = [name for name in current if name not in files]
         foreign = sorted(
@@ -102,9 +103,10 @@ def _gcluster_files(folder: Path, record: Record) -> Iterator[str]:
 
 def _check_paths(folder: Path, names: list[str]) -> None:
     for name in names:
-        if (folder / name).is_dir() or (folder / name).is_symlink():
+        if os.path.isdir(path := os.path.join(folder, name)) or os.path.islink(path):
             raise InputError(f"{folder / name} is a folder or a link, where bpc has a file", help="move it away")
-    for parent in {parent for name in names for parent in Path(name).parents[:-1]}:
+    nearest = map(Path, {os.path.dirname(name) for name in names})
+    for parent in {parent for path in nearest for parent in (path, *path.parents)[:-1]}:
         if (folder / parent).is_symlink() or (folder / parent).is_file():
             raise InputError(f"{folder / parent} is a link or a file, where bpc has a folder", help="move it away")
 

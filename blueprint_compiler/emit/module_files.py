@@ -131,7 +131,8 @@ def _folder_name(source: str) -> str:
 
 
 def read_file(path: Path) -> File:
-    return File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
+    with open(path, "rb", buffering=0) as stream:
+        return File(stream.readall(), bool(os.fstat(stream.fileno()).st_mode & 0o100))
 
 
 def read_tree(root: Path) -> Iterator[tuple[str, File]]:
@@ -144,11 +145,13 @@ def read_tree(root: Path) -> Iterator[tuple[str, File]]:
             continue
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if name not in _NEVER_COPIED)
-        for path in (Path(folder, name) for name in sorted(names) if name != ".git" and ".tfstate" not in name):
+        here = Path(folder)
+        inside = "".join(f"{part}/" for part in here.relative_to(root).parts)
+        for path in (here / name for name in sorted(names) if name != ".git" and ".tfstate" not in name):
             if path.is_file():
                 size += path.stat().st_size
                 if size > MAX_COPIED_BYTES:
                     raise InputError(
                         f"{root} holds more than {MAX_COPIED_BYTES >> 20} MiB", help="name a smaller folder"
                     )
-                yield path.relative_to(root).as_posix(), read_file(path)
+                yield inside + path.name, read_file(path)

@@ -9,12 +9,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from threading import Thread
+from threading import Lock, Thread
 
 from blueprint_compiler.diagnostics import EnvironmentFailure
 
 OLDEST_NODE = 16
 PATIENCE_SECONDS = 5.0
+
+_loading = Lock()  # held while another thread loads CDKTF
 
 
 class NodeUnusable(EnvironmentFailure):
@@ -35,8 +37,9 @@ def node_starting() -> Iterator[None]:
     """
 
     def load() -> None:
-        with suppress(Exception):  # whoever needs CDKTF imports it again, and meets the failure then
+        with _loading, suppress(Exception):  # whoever needs CDKTF tries again, and meets the failure then
             prepare_node()
+            import_module("constructs")  # starts Node without first reading CDKTF's own large module
             import_module("cdktf")
 
     if "cdktf" in sys.modules or shutil.which(_node_name()) is None:
@@ -49,6 +52,13 @@ def node_starting() -> Iterator[None]:
         yield
     finally:
         thread.join()
+
+
+def require_node() -> None:
+    """To be called before CDKTF is imported."""
+    with _loading:
+        if "cdktf" not in sys.modules:
+            prepare_node()
 
 
 def _node_name() -> str:

@@ -106,7 +106,7 @@ class Instance:
 
     def evaluate_with(self, code: Code, names: Names) -> hcl.Value:
         """As `evaluate`, in one round of a `count`, a `for_each` or a `dynamic` block."""
-        mentioned = {name: value for name, value in names.items() if name in code.text}
+        mentioned = {name: value for name, value in names.items() if name in code.text} if names else None
         try:
             return self._value(code, mentioned) if mentioned else self.evaluate(code)
         except hcl.EvaluationError as failure:

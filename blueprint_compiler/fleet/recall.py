@@ -6,7 +6,6 @@ answer that differs leaves the path. Nothing kept here can therefore be stale, a
 """
 
 import pickle
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -54,7 +53,7 @@ class _Paths:
             self.answers, self.size = {}, 0
 
 
-_paths: defaultdict[str, _Paths] = defaultdict(_Paths)  # by the text of the code, which is all bpc's own
+_paths: dict[str, _Paths] = {}  # by the text of the code, which is all bpc's own
 
 
 class Recall:
@@ -71,8 +70,8 @@ class Recall:
 
     def evaluate(self, code: Code, names: Names, compute: Callable[[Code, Names], tuple[hcl.Value, int]]) -> hcl.Value:
         """`compute` gives the value and its cost in steps, which a recalled value costs too. A failure is not kept."""
-        paths, bound = _paths[code.text], _fingerprint(names) if names else None
-        branch = paths.answers.get(bound)
+        paths, bound = _paths.get(code.text), _fingerprint(names) if names else None
+        branch = paths and paths.answers.get(bound)
         while branch and (read := branch.read):
             branch = branch.answers.get((self._answers.get(read) or self._answer(read))[1])
         if branch:
@@ -81,7 +80,10 @@ class Recall:
         outer, self._trail = self._trail, {}
         try:
             value, steps = compute(code, names)
-            paths.keep(bound, self._trail, value, steps)
+            if paths:
+                paths.keep(bound, self._trail, value, steps)
+            else:  # a single lint evaluates most code only once, so nothing is kept the first time
+                _paths[code.text] = _Paths()
         finally:
             self._trail = outer
         return value
@@ -94,7 +96,10 @@ class Recall:
 
 def _fingerprint(value: hcl.Value) -> Hashable:
     """Equal only for values that no code can tell apart. Python's equality takes 1 for true, and a set for a list."""
-    return value if value is None or value is hcl.UNKNOWN or type(value) in (str, bool) else pickle.dumps(value)
+    kind = type(value)
+    if kind is str or kind is bool or value is None or value is hcl.UNKNOWN:
+        return value
+    return kind if not value else pickle.dumps(value)
 
 
 def _size(part: object) -> int:

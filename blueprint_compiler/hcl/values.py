@@ -96,6 +96,9 @@ def is_known(value: Value) -> bool:
 
 def measure(value: Value) -> tuple[int, int, bool]:
     """The items and characters in a value, and whether all of it is known. Raises LimitError past a limit."""
+    if type(value) is str:
+        check_length(len(value))
+        return 0, len(value), True
     items = characters = depth = 0
     known = True
     level = [value]

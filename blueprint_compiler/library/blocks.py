@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from blueprint_compiler import hcl
-from blueprint_compiler.hcl.body_parser import Body, parse_body
 
 from .syntax_trees import syntax_tree
 
@@ -68,6 +67,8 @@ def parse_blocks(name: str, text: str) -> list[Any] | None:
     """The blocks of a file as JSON data for `Block.load`, or None if it cannot be read."""
     if name.endswith(".json"):
         return _json_declarations(text)
+
+    from blueprint_compiler.hcl.body_parser import Body, parse_body  # a wheel ships its own modules parsed
 
     line_ends = [found.start() for found in re.finditer("\n", text)]
 

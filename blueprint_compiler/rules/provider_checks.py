@@ -143,13 +143,14 @@ def _checked_paths() -> frozenset[str]:
 
 
 def _refusals(instance: Instance, wanted: Wanted) -> Iterator[_Refusal]:
+    checks = _checks()
     for argument in arguments_of(instance, wanted):
         if argument.error:
             yield _Refusal(
                 argument.path, f"makes the module fail: {argument.error}", "give it a value, or leave it out"
             )
-        elif argument.value is not hcl.UNKNOWN:
-            yield from _refusals_of(argument, _checks().get(argument.path, {}))
+        elif argument.value is not hcl.UNKNOWN and (argument.path in checks or isinstance(argument.value, list)):
+            yield from _refusals_of(argument, checks.get(argument.path, {}))
 
 
 def _refusals_of(argument: Argument, check: Mapping[str, Any]) -> Iterator[_Refusal]:

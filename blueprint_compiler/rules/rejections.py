@@ -10,7 +10,6 @@ from blueprint_compiler.blueprint import Route
 from blueprint_compiler.diagnostics import Severity, did_you_mean, listing
 from blueprint_compiler.fleet import Module, Rejection, Setting
 
-from .metadata_validators import failed_validators
 from .origins import parts
 from .rule import Finding, rule
 
@@ -34,6 +33,10 @@ def module_input_rejected(module: Module) -> Iterator[Finding]:
         if isinstance(finding.at, Setting) and finding.at.text:
             finding = finding._replace(help=did_you_mean(finding.at.text, choices))
         yield finding._replace(related=[*finding.related, rejection.condition.label("checked here")])
+    if not module.interface.metadata.validators:
+        return
+    from .metadata_validators import failed_validators  # no built-in module has any
+
     for message, settings, severity in failed_validators(module):
         given = [setting for setting in settings if setting.explicit]
         yield _finding(module, message, given, settings)._replace(severity=severity)

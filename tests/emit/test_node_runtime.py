@@ -1,6 +1,7 @@
 """A Node.js that would fail or hang CDKTF counts as none."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -57,3 +58,22 @@ def test_a_build_writes_hcl_unless_cdktf_was_asked_for(node, tmp_path):
     done = build(tmp_path / "out")
     assert (done.returncode, "version 12.22.9" in done.stderr, "writes HCL" in done.stderr) == (0, True, True)
     assert [path.name for path in tmp_path.glob("out/*/primary/[cm]*.tf*")] == ["main.tf"]
+
+
+def test_a_rebuild_with_nothing_changed_does_not_run_node(node, tmp_path):
+    node.write_text(f'#!/bin/sh\n: > "$0.ran"\nexec {shutil.which("node")} "$@"\n')
+    ran = Path(f"{node}.ran")
+    assert "CDKTF" in build(tmp_path / "out").stdout
+    ran.unlink()
+    assert ("is up to date" in build(tmp_path / "out").stdout, ran.exists()) == (True, False)
+
+    # A flag changes the stack though no file is newer than the deployment, so Node has to start late.
+    assert build(tmp_path / "out", "--vars", "zone=us-central1-a").returncode == 0
+    [stack] = tmp_path.glob("out/*/primary/cdk.tf.json")
+    assert "us-central1-a" in stack.read_text()
+
+
+def test_a_blueprint_with_errors_is_refused_whatever_becomes_of_node(node, tmp_path):
+    node.write_text("#!/bin/sh\nexit 1\n")
+    refused = build(tmp_path / "out", "--vars", "zone=europe-west4-a")
+    assert (refused.returncode, "Node" in refused.stderr, "Traceback" in refused.stderr) == (1, False, False)
