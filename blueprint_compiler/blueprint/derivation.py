@@ -90,9 +90,9 @@ def derive_from_flags(blueprint: Blueprint, catalog: Catalog) -> None:
     for installer in installers:
         _derive_slice_cleanup(blueprint, installer, catalog)
         _derive_team_namespaces(blueprint, installer)
-    read = {
+    read = (
         name for m in blueprint.modules.values() for node in m.settings.values() for name in names_read(node, "var")
-    }
+    )
     if variables.values.get(KUEUE_PATH) and KUEUE_PATH not in read:
         for installer in installers:
             _default(blueprint, installer, "kueue", "config_path", _variable(blueprint, KUEUE_PATH))

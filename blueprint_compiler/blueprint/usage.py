@@ -103,8 +103,10 @@ def unknown_validators(blueprint: Blueprint) -> Iterator[Diagnostic]:
 
 
 def idle_modules(blueprint: Blueprint) -> Iterator[Diagnostic]:
-    read = {name for node in _settings(blueprint) for name in names_read(node, "module")}
-    read |= {name for module in (*blueprint.modules.values(), *blueprint.disabled.values()) for name, _ in module.use}
+    read = {name for module in (*blueprint.modules.values(), *blueprint.disabled.values()) for name, _ in module.use}
+    if all(module.id in read or not module.interface.metadata.has_to_be_used for module in blueprint.modules.values()):
+        return
+    read |= {name for node in _settings(blueprint) for name in names_read(node, "module")}
     read |= {
         name
         for off in blueprint.disabled.values()
@@ -137,6 +139,8 @@ def _settings(blueprint: Blueprint) -> Iterator[Node]:
 
 def _unread_variables(blueprint: Blueprint) -> list[str]:
     read = blueprint.variables.read | _ALWAYS_USED | {SLICING_FLAG, PATHWAYS_FLAG}
+    if read.issuperset(blueprint.variables.keys):
+        return []
     read.update(name for node in _settings(blueprint) for name in names_read(node, "var"))
     values = blueprint.variables.values
     return [

@@ -55,7 +55,7 @@ class Instance:
         self._chain = 0
         self._callees: dict[str, Instance | None] = {}
         self._recall = Recall(self) if recall and interface.built_in else None
-        read = self._recall.read if self._recall else lambda method, *arguments: method(self, *arguments)
+        read: Callable[..., hcl.Value] = self._recall.read if self._recall else self._read
 
         def module(name: str) -> hcl.Value | hcl.Namespace:
             return Lookup(partial(read, Instance._callee_output, name)) if read(Instance._enters, name) else hcl.UNKNOWN
@@ -112,6 +112,9 @@ class Instance:
         except hcl.EvaluationError as failure:
             self.errors[code] = failure.message
             return hcl.UNKNOWN
+
+    def _read(self, method: Callable[..., hcl.Value], *arguments: str) -> hcl.Value:
+        return method(self, *arguments)
 
     def _value(self, code: Code, names: Names) -> hcl.Value:
         return self._recall.evaluate(code, names, self._compute) if self._recall else self._compute(code, names)[0]

@@ -192,7 +192,9 @@ class Cluster(_Fields):
 
     def with_only(self, pool: Pool) -> Cluster:
         """The same cluster without its other pools."""
-        return Cluster(**vars(self) | {"pools": (pool,)})
+        narrowed = Cluster(**vars(self))
+        narrowed.pools = (pool,)
+        return narrowed
 
     def limit(self, resource: str) -> Limit | None:
         return next((limit for limit in self.limits if limit.resource == resource), None)

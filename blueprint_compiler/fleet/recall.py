@@ -6,7 +6,7 @@ answer that differs leaves the path. Nothing kept here can therefore be stale, a
 """
 
 import pickle
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from blueprint_compiler import hcl
@@ -15,6 +15,7 @@ from blueprint_compiler.library import Code
 _MOST_BYTES = 64 << 10  # roughly, of the paths of one expression; past this, they are forgotten
 _BYTES_PER_BRANCH = 400
 
+Fingerprint = object  # hashable
 Names = Mapping[str, hcl.Value]  # what `count`, `for_each` and `dynamic` bind
 Read = tuple[Any, ...]  # a function, and its arguments after the subject
 
@@ -26,7 +27,7 @@ class _Branch:
 
     def __init__(self, read: Read | None, value: hcl.Value = None, steps: int = 0) -> None:
         self.read = read
-        self.answers: dict[Hashable, _Branch] = {}
+        self.answers: dict[Fingerprint, _Branch] = {}
         self.value = value
         self.steps = steps
 
@@ -37,10 +38,10 @@ class _Paths:
     __slots__ = ("answers", "size")
 
     def __init__(self) -> None:
-        self.answers: dict[Hashable, _Branch] = {}
+        self.answers: dict[Fingerprint, _Branch] = {}
         self.size = 0
 
-    def keep(self, answer: Hashable, trail: dict[Read, Hashable], value: hcl.Value, steps: int) -> None:
+    def keep(self, answer: Fingerprint, trail: dict[Read, Fingerprint], value: hcl.Value, steps: int) -> None:
         answers = self.answers
         for read, following in trail.items():
             if answer not in answers:
@@ -61,8 +62,8 @@ class Recall:
 
     def __init__(self, subject: object) -> None:
         self._subject = subject
-        self._answers: dict[Read, tuple[hcl.Value, Hashable]] = {}  # each with its fingerprint
-        self._trail: dict[Read, Hashable] = {}  # of the evaluation that is under way
+        self._answers: dict[Read, tuple[hcl.Value, Fingerprint]] = {}  # each with its fingerprint
+        self._trail: dict[Read, Fingerprint] = {}  # of the evaluation that is under way
 
     def read(self, *read: Any) -> hcl.Value:
         value, self._trail[read] = self._answers.get(read) or self._answer(read)
@@ -75,7 +76,8 @@ class Recall:
         while branch and (read := branch.read):
             branch = branch.answers.get((self._answers.get(read) or self._answer(read))[1])
         if branch:
-            hcl.charge(branch.steps)
+            if branch.steps:
+                hcl.charge(branch.steps)
             return branch.value
         outer, self._trail = self._trail, {}
         try:
@@ -88,13 +90,13 @@ class Recall:
             self._trail = outer
         return value
 
-    def _answer(self, read: Read) -> tuple[hcl.Value, Hashable]:
+    def _answer(self, read: Read) -> tuple[hcl.Value, Fingerprint]:
         value = read[0](self._subject, *read[1:])
         answer = self._answers[read] = value, _fingerprint(value)
         return answer
 
 
-def _fingerprint(value: hcl.Value) -> Hashable:
+def _fingerprint(value: hcl.Value) -> Fingerprint:
     """Equal only for values that no code can tell apart. Python's equality takes 1 for true, and a set for a list."""
     kind = type(value)
     if kind is str or kind is bool or value is None or value is hcl.UNKNOWN:
