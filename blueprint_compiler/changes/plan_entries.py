@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from blueprint_compiler import hcl
@@ -136,7 +137,16 @@ def _flattened(values: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
             for index, block in enumerate(value):
                 yield from _flattened(block, f"{prefix}{name}[{index}].")
         else:
-            yield prefix + name, value
+            yield prefix + name, _exact(value)
+
+
+def _exact(value: Any) -> Any:
+    """bpc's values have fractions where JSON has floats."""
+    if isinstance(value, dict):
+        return {key: _exact(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_exact(item) for item in value]
+    return Fraction(str(value)) if isinstance(value, float) else value
 
 
 def _marked(mask: Any, prefix: str = "") -> Iterator[str]:

@@ -21,7 +21,7 @@ from .kubernetes_objects import HOLDS_DATA, object_effects, objects_in, release_
 from .losses import expiry, level_of
 from .model import Action, Change, ChangedSetting, DiffReport, Effect, Level, Notice, Resource
 from .plan_entries import Entry
-from .plan_pools import POOL_TYPE, chips_of, is_resized_blindly, shrinkage, total
+from .plan_pools import POOL_TYPE, chips_of, follow_cluster, is_resized_blindly, shrinkage, total
 from .provider import is_within
 from .terms import strings_in
 
@@ -53,6 +53,7 @@ def summarise(name: str, plan: Record, fleet: Fleet | None = None) -> DiffReport
     """`plan` is what `terraform show -json` prints. No value that it marks as sensitive gets into the report."""
     entries = _entries(plan, "resource_changes")
     secrets = _secrets(entries, fleet)
+    doubts = list(_rezonings(entries, fleet))
     modules: dict[str, list[Entry]] = defaultdict(list)
     for entry in (entry for entry in entries if entry.action):
         modules[entry.module].append(entry)
@@ -65,7 +66,7 @@ def summarise(name: str, plan: Record, fleet: Fleet | None = None) -> DiffReport
     notices = [Notice("unfinished", _UNFINISHED)] if plan.get("errored") or plan.get("deferred_changes") else []
     if forgotten := [entry.address for entry in entries if "forget" in entry.steps]:
         notices.append(Notice("forgotten", _FORGOTTEN, (some(forgotten),), is_doubt=False))
-    return ordered_report(name, changes, notices, secrets)._replace(files=(name,))
+    return ordered_report(name, [*changes, *doubts], notices, secrets)._replace(files=(name,))
 
 
 def changed_by_hand(plan: Record, fleet: Fleet | None = None) -> list[HandChange]:
@@ -104,6 +105,23 @@ def _without(causes: Iterable[ChangedSetting], secrets: set[str]) -> tuple[Chang
         cause._replace(change="changes (not shown)") if any(each[-16:] in cause.change for each in secrets) else cause
         for cause in causes
     )
+
+
+def _rezonings(entries: list[Entry], fleet: Fleet | None) -> Iterator[Change]:
+    """Let the pools in the plan follow their cluster to its new zones. The result is for those that are elsewhere."""
+    updated = (
+        each for each in entries if each.type_name == "google_container_cluster" and each.action is Action.UPDATE
+    )
+    for cluster in (each for each in updated if "node_locations" in each.differing()):
+        zones, names = cluster.after.get("node_locations"), (cluster.before.get("id"), cluster.before.get("name"))
+        pools = [each for each in entries if each.type_name == POOL_TYPE and each.before.get("cluster") in names]
+        for pool in pools if zones and zones is not hcl.UNKNOWN else ():
+            follow_cluster(pool, zones)
+        declared = [each.pools for each in (fleet.clusters if fleet else ()) if each.id == cluster.module]
+        is_spread = not declared or len({pool.module.spec.group for pool in declared[0]}) > 1
+        if zones is hcl.UNKNOWN or (zones and is_spread):
+            note = "GKE moves every pool to the cluster's new zones, those of other groups too, and deletes other nodes"
+            yield Change(cluster.module, Action.UNKNOWN, (cluster.resource,), notes=(note,))
 
 
 def _worth_showing(entries: list[Entry], fleet: Fleet | None) -> list[Entry]:
@@ -207,13 +225,6 @@ def _losses_in_place(entry: Entry, catalog: Catalog) -> Iterator[Effect]:
             yield doubt
         case "google_container_node_pool" if lost := shrinkage(entry, catalog):
             yield lossy._replace(lost=chips_of(entry.before, catalog, lost.nodes))
-        case "google_container_cluster" if "node_locations" in changed:
-            zones = entry.after.get("node_locations")
-            if zones is hcl.UNKNOWN:
-                yield doubt
-            elif zones:  # also when zones are only added: a pool may be in a zone that is not the cluster's
-                note = f"GKE moves every pool to {some(zones)}, and deletes its nodes in any other zone"
-                yield lossy._replace(notes=(note,))
         case "google_filestore_instance" if "name" in changed:
             yield lossy._replace(notes=("an instance cannot be renamed, so the new name means another instance",))
         case "google_storage_bucket" if any(is_within(path, "lifecycle_rule") for path in changed):

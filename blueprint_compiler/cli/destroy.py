@@ -23,6 +23,7 @@ from blueprint_compiler.operations.review import SavedPlan, saved_plan
 from blueprint_compiler.operations.state import state_of_plan
 
 from .groups import add_group_flags, ask, chosen_groups, open_deployment, print_json, show, watch_clusters
+from .handover import refuse_unadopted
 from .terminal import say
 
 EXAMPLE = """\
@@ -43,7 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    groups, deployed = chosen_groups(arguments)[::-1], open_deployment(arguments)
+    groups = chosen_groups(arguments)[::-1]
+    refuse_unadopted(arguments.folder)
+    deployed = open_deployment(arguments)
     inventories: dict[str, Inventory] = {}
     done: list[str] = []
     try:

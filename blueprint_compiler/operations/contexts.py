@@ -1,4 +1,4 @@
-"""Adds a cluster to a kubeconfig. The entry holds no secret: it has bpc fetch a short-lived token when one is needed."""
+"""Adds a cluster to a kubeconfig. The entry holds no secret: bpc fetches a short-lived token when one is needed."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.blueprints import EXAMPLES, build
 from tests.support.fake_google import FakeGoogle
 from tests.support.nodes import GPU, TPU
+from tests.support.releases import assert_no_drift
 from tests.support.terraform import Terraform
 
 # The second group of two-groups cannot plan before the first is applied, so it has a test of its own.
@@ -21,6 +22,7 @@ def built(tmp_path, charts):
 
 
 def destroy_leaving_nothing(google, plane, *terraforms):
+    assert_no_drift(terraforms[0].group)
     for terraform in terraforms:
         terraform.destroy()
     assert google.existing() == []

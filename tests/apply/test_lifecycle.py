@@ -7,6 +7,7 @@ from tests.support.fake_google import FakeGoogle
 from tests.support.kube_api import ApiError
 from tests.support.nodes import CAPACITY, GKE, TPU, ironwood_nodes
 from tests.support.outcomes import State
+from tests.support.releases import assert_no_drift
 from tests.support.rollouts import release_values, rollouts
 from tests.support.terraform import Terraform
 from tests.support.workloads import batch_job, cpu_job, jobset, tpu_job
@@ -51,6 +52,7 @@ def test_apply_grow_and_destroy(cluster, google, charts, tmp_path):
     check_pool_request(google)
     check_releases(cluster)
     terraform.assert_settled()
+    assert_no_drift(terraform.group)
 
     two_cubes = jobset("train", tpu_job("4x4x8", sliced=True), namespace=NAMESPACE)
     cluster.wait_until_active()

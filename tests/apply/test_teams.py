@@ -3,6 +3,7 @@
 import shutil
 
 from tests.support.blueprints import EXAMPLES, run_bpc, to_yaml
+from tests.support.releases import assert_no_drift
 from tests.support.terraform import Terraform
 
 
@@ -37,4 +38,5 @@ def test_each_team_gets_the_account_and_the_volume_and_keeps_its_namespace(googl
     assert lost and all('["notebooks"]' in address for address in lost), lost
     terraform.run("apply", terraform.group / ".terraform" / "saved.plan")
     assert teams_with("localqueues", "user-queue") == {"research", "prod"}
+    assert_no_drift(terraform.group)
     assert "deletionTimestamp" not in plane.api.get("namespaces", "notebooks")["metadata"]

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.blueprints import run_bpc, to_yaml
 from tests.support.release import Release
+from tests.support.releases import assert_no_drift
 from tests.support.terraform import Terraform
 
 # The release's examples, each with its groups in order and the emitter that both builds use.
@@ -57,6 +58,7 @@ def test_rebuilding_a_released_example_disturbs_nothing(release, google, charts,
     terraforms = [Terraform(deployment / group, google) for group in groups]
     for terraform in terraforms:
         terraform.init().apply()
+    assert_no_drift(terraforms[-1].group)
 
     run_bpc(*build)
     plans = [terraform.init().plan() for terraform in terraforms]

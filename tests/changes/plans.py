@@ -5,6 +5,8 @@ import re
 
 import yaml
 
+from blueprint_compiler.changes.json import document_of
+from blueprint_compiler.changes.real_plan import summarise
 from blueprint_compiler.compiler import expand_blueprint
 from tests.changes.edits import ZONE
 from tests.support.blueprints import run_bpc
@@ -53,6 +55,12 @@ def planned_actions(plan):
     return {
         key: action.replace("delete", "destroy") for key, action in plan.actions.items() if not BOOKKEEPING.search(key)
     }
+
+
+def summary_of(plan, blueprint):
+    """The changes that `bpc plan` would report."""
+    report = summarise("primary", plan.data, expand_blueprint(blueprint).fleet)
+    return document_of([report])["changes"]
 
 
 def by_address(changes):

@@ -8,7 +8,7 @@ import pytest
 
 from blueprint_compiler.changes.provider import DEPENDS_ON_VALUES, assumed_release, resource_type
 from tests.changes.edits import EDITS, FULLY_SET, SHARED
-from tests.changes.plans import built, by_address, planned_actions, within, write_modules
+from tests.changes.plans import built, by_address, planned_actions, summary_of, within, write_modules
 from tests.support.blueprints import run_bpc
 from tests.support.control_plane import crds, running_control_plane
 from tests.support.fake_google import FakeGoogle
@@ -93,6 +93,14 @@ def test_the_verdict_on_each_resource_is_that_of_the_plan(title, planned, change
 
     own = [change for change in reversed(changes) if change["module"].startswith(prefix)]
     assert {change["module"].removeprefix(prefix): change["action"] for change in own} == EDITS[title].expected
+
+
+def test_the_summary_of_the_real_plan_is_as_grave_as_the_comparison(trial, changes):
+    def gravity(found):
+        own = [change for change in found if change["level"] and not change["module"].startswith(DISTURBED)]
+        return {(change["module"], change["action"], change["level"], change["lost_chips"]) for change in own}
+
+    assert gravity(summary_of(trial.plan, trial.new)) == gravity(changes)
 
 
 def test_what_no_edit_touches_stays(planned, changes):

@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from tests.changes.plans import built, by_address, planned_actions, within, write_modules
+from tests.changes.plans import built, by_address, planned_actions, summary_of, within, write_modules
 from tests.changes.random_edits import random_edits
 from tests.support.blueprints import run_bpc
 from tests.support.control_plane import running_control_plane
@@ -72,6 +72,8 @@ def test_no_loss_is_missed_and_none_is_made_up(first, tmp_path_factory, tmp_path
 
     changes = json.loads(run_bpc("diff", old, new, "--format", "json", "-l", "IGNORE"))["changes"]
     faults = {edit.title: list(disagreements(edit, plan, lost, changes)) for edit in edits}
+    summary = summary_of(plan, new)
+    faults |= {f"{edit.title}, in `bpc plan`": list(wrong_losses(edit, plan, lost, summary)) for edit in edits}
     print(*(f"{edit.title}: {sorted(set(within(actions, edit.prefix).values()))}" for edit in edits), sep="\n")
     assert not any(faults.values()), "\n".join(f"{title}: {found}" for title, found in faults.items() if found)
     assert any(within(actions, edit.prefix) for edit in edits)
@@ -83,6 +85,11 @@ def disagreements(edit, plan, lost, changes):
         is_graver = edit.is_beta and planned.get(address) in (None, "update")
         if planned.get(address) != said.get(address) and not is_graver:
             yield f"{address}: the plan says {planned.get(address)}, and bpc {said.get(address)}"
+    yield from wrong_losses(edit, plan, lost, changes)
+
+
+def wrong_losses(edit, plan, lost, changes):
+    planned = within(planned_actions(plan), edit.prefix)
     for module in (each["id"] for each in edit.old):
         reported = [change for change in changes if change["module"] == module and change["level"] == "capacity"]
         destroyed = [a for a, action in within(planned, f"{module}.").items() if action in ("destroy", "replace")]

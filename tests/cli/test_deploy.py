@@ -93,10 +93,95 @@ def test_an_interrupt_reaches_terraform_once_and_it_saves_its_state(folder):
     assert {"value": "first", "type": "string"} in [found["input"] for found in resources(folder, "one")]
 
 
+def test_only_the_first_interrupt_is_passed_on(folder, tmp_path):
+    """Real Terraform stops too quickly for a later signal to find it, so this program takes its place."""
+    counter = write(
+        tmp_path / "counter",
+        f"""\
+        #!{sys.executable}
+        import os, signal, time
+        signal.signal(signal.SIGINT, lambda *_: print("interrupt", flush=True))
+        print("ready", flush=True)
+        while not os.path.exists("../go-on"):
+            time.sleep(0.02)
+        """,
+    )
+    counter.chmod(0o755)
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command("deploy", folder, "--terraform", counter), text=True, **pipes) as process:
+        try:
+            assert (process.stderr.readline(), process.stdout.readline()) == ("Group one (1 of 2)\n", "ready\n")
+            for number in (signal.SIGINT, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                process.send_signal(number)
+                assert "waiting for counter" in process.stderr.readline()
+        finally:
+            (folder / "go-on").touch()
+        assert (process.stdout.read(), process.wait()) == ("interrupt\n", 130)
+
+
+def test_plan_gate_and_outputs_over_two_groups(bpc, tmp_path):
+    def build(*modules):
+        groups = GROUPS.replace(
+            "first}}", f"first}}, outputs: [twice, {{name: value, sensitive: true}}]}}{''.join(modules)}"
+        )
+        bpc("build", probes(tmp_path, groups, top="terraform_providers: {}"), "-o", tmp_path, "--emit", "hcl")
+
+    def report(*words, status=0):
+        outcome = run(words[0], folder, *words[1:], "--format", "json", tool="tofu")
+        assert outcome.returncode == status, outcome.stderr
+        return json.loads(outcome.stdout)
+
+    folder = tmp_path / "d"
+    build(", {id: spare, source: @}")
+    fresh = report("plan", "--fail-on", "disruption")
+    assert [(notice["group"], notice["kind"]) for notice in fresh["notices"]] == [("two", "waits")]
+    assert resources(folder, "one") == []
+    assert report("deploy", "--auto-approve", "--parallelism", "2")["deployed"] == ["one", "two"]
+
+    shown = {each["name"]: each["value"] for each in report("output")["outputs"]}
+    assert shown == {"id_a": None, "twice_a": 2, "value_a": None}
+    assert run("output", folder, "value_a").returncode == 1
+    assert run("output", folder, "value_a", "--show-sensitive").stdout == "first\n"
+
+    build()
+    (change,) = report("plan", "--only", "one", "--fail-on", "destroy", status=1)["changes"]
+    assert (change["module"], change["action"], change["level"]) == ("spare", "destroy", "destroy")
+    assert report("deploy", "--auto-approve", "--fail-on", "destroy", status=1)["deployed"] == []
+    assert len(resources(folder, "one")) == 2
+
+    write(folder / "one/mine.tf", 'resource "terraform_data" "a" {\n  input = file("missing")\n}\n')
+    partial = report("plan", status=3)
+    assert ([each["name"] for each in partial["groups"]], partial["may_destroy"]) == (["one", "two"], True)
+    (folder / "one/mine.tf").unlink()
+
+    assert run("destroy", folder, answers="yes\nno\n", tool="tofu").returncode == 1
+    assert (len(resources(folder, "one")), resources(folder, "two")) == (2, [])
+    for _ in range(2):
+        assert report("destroy", "--auto-approve")["destroyed"] == ["two", "one"]
+
+
+def test_deletion_protection_stops_a_destroy_before_it_begins(folder):
+    attributes = {"name": "c", "deletion_protection": True}
+    cluster = {"module": "module.a", "mode": "managed", "type": "google_container_cluster", "name": "this"}
+    cluster |= {
+        "provider": 'provider["registry.terraform.io/hashicorp/google"]',
+        "instances": [{"attributes": attributes}],
+    }
+    stand_in = write(
+        folder / "state",
+        f"#!/bin/sh\necho \"$1\" >> ../calls\ncat <<'END'\n{json.dumps({'resources': [cluster]})}\nEND\n",
+    )
+    stand_in.chmod(0o755)
+    refused = run("destroy", folder, "--auto-approve", "--terraform", stand_in)
+    assert (refused.returncode, "deletion protection" in refused.stderr) == (1, True)
+    assert set((folder / "calls").read_text().split()) == {"state"}
+
+
 def test_wrong_calls(bpc, folder, tmp_path):
     assert 'did you mean "one"' in bpc("destroy", folder, "--only", "onee").err
     assert bpc("destroy", folder, "--only", "").status == 2
     assert bpc("destroy", tmp_path).status == 1
+    assert bpc("plan", folder, "--parallelism", "0").status == 2
     assert bpc("deploy", tmp_path / "blueprint.yaml").status == 2
     assert bpc("destroy", folder, "--terraform", tmp_path / "nothing").status == 3
 
