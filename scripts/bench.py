@@ -18,6 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import bench_adopt
 import bench_lsp
 import yaml
 
@@ -200,6 +201,10 @@ def main() -> None:
         ):
             inputs = simulated(scratch / f"{jobs}-{gap}", jobs, gap)
             show(f"`simulate` of {work}", bench.measure(3, bpc, "simulate", *inputs), f"{jobs // 100:,} F")
+        adopt, rebuild = bench_adopt.large_adoption(scratch / "adopted")
+        unwritten = bench_adopt.undoing(scratch / "adopted")
+        built = show("`build --emit hcl` of 144 cubes", bench.measure(few, bpc, *rebuild, before=unwritten))
+        show("`adopt --write` of them", bench.measure(few, bpc, *adopt, before=unwritten), f"{built.ratio * 2:.2f} F")
         bench_lsp.report(bench.python, arguments.blueprint, arguments.deployment_file)
         print(f"\nF was {lint.floor * 1000:.0f} ms.")
 

@@ -1,6 +1,8 @@
 """The inputs of `make bench` for `bpc adopt`: a blueprint of 144 cubes, with the states that gcluster would have."""
 
 import copy
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 CUBES = 144
@@ -21,3 +23,14 @@ def large_adoption(folder: Path) -> tuple[list[object], list[object]]:
     for pool in pools:
         pool["attributes"]["name"] = f"tpu-{pool['index_key']}"
     return [*old.write(), "--write"], ["build", old.blueprint, "-o", old.out, "--emit", "hcl"]
+
+
+def undoing(folder: Path) -> Callable[[], None]:
+    """What takes the pins and the build away again."""
+    unpinned = (folder / "blueprint.yaml").read_bytes()
+
+    def undo() -> None:
+        (folder / "blueprint.yaml").write_bytes(unpinned)
+        shutil.rmtree(folder / "out", ignore_errors=True)
+
+    return undo
