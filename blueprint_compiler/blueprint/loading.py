@@ -113,6 +113,7 @@ def _merge_variables(blueprint: Blueprint, layers: list[Node | None], report: li
                 erased[name] = variables.nodes[name].span
             variables.nodes[name], variables.keys[name] = node, layer.keys[name]
     variables.nodes = _values(Entries(variables.nodes, blueprint.span, variables.keys), report)
+    variables.keys = {name: variables.keys[name] for name in variables.nodes}  # without the names just refused
     for name, node in variables.nodes.items():
         if is_null(node):
             variables.nodes[name] = Broken(variables.keys[name])

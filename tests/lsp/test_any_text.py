@@ -84,6 +84,11 @@ def test_a_very_long_line(editor, blueprint, changed, piece):
     ask_everything(editor, blueprint, changed("name: tpu", f"name:\n        {piece * 20_000}x‸"))
 
 
+def test_an_expression_typed_into_a_variable_name_is_a_finding(editor, blueprint, changed):
+    editor.type(blueprint, changed("vars:\n", "vars:\n  $(half: 1\n"))
+    assert editor.rules(blueprint) == ["schema"]
+
+
 def test_half_a_surrogate_pair_is_a_finding(editor, blueprint, changed):
     editor.type(blueprint, changed("name: tpu", "name: \ud83d"))
     assert editor.rules(blueprint) == ["unreadable-file"]
