@@ -145,6 +145,7 @@ def main() -> None:
 
     sys.path.insert(0, str(ROOT))
     from tests.support.cubes import write_large_fleet
+    from tests.support.recorded_cluster import busy_fleet, recorded_cluster
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -194,6 +195,11 @@ def main() -> None:
         nodes, slices = write_large_fleet(scratch)
         doctor = [bpc, "doctor", "--nodes", nodes, "--slices", slices]
         show("`doctor` on 2,304 nodes", bench.measure(few, *doctor), "about a second")
+        with recorded_cluster(busy_fleet(), scratch) as cluster:
+            live = ["--kubeconfig", cluster.kubeconfig]
+            base = show("`doctor`, served 2,304 nodes and 1,000 jobs", bench.measure(few, bpc, "doctor", *live))
+            status = bench.measure(few, bpc, "status", *live)
+            show("`status` on the same", status, f"twice doctor's; it is {status.ratio / base.ratio:.1f} times")
         for work, jobs, gap in (
             ("10,000 jobs", 10_000, 80),
             ("10,000 jobs, most waiting", 10_000, 5),

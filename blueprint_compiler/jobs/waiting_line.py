@@ -20,7 +20,7 @@ def positions(found: Survey, now: datetime) -> dict[str, int]:
     """By each Workload's uid, where 1 is next. A line of which some may be hidden has no positions."""
     queues = {name_of(queue): queue for queue in found.of("ClusterQueue")}
     sees_all = found.is_whole("Workload") and found.is_whole("LocalQueue")
-    places = {}
+    places: dict[str, int] = {}
     for name, line in _lines(found.of("Workload"), local_queues(found), teams_only=not sees_all).items():
         is_missing = name not in queues and found.is_whole("ClusterQueue")
         by_usage = text(queues.get(name), "spec", "admissionScope", "admissionMode").startswith("UsageBased")

@@ -51,7 +51,7 @@ def _known(reading: Reading) -> Iterator[ControllerStatus]:
                 yield ControllerStatus(title, "down", "it has no ready pod", *place)
         elif kind is None and not slice_checks(reading.snapshot):
             continue
-        elif kind in found.gaps and found.gaps[kind].absent:
+        elif kind and kind in found.gaps and found.gaps[kind].absent:
             yield ControllerStatus(title, "not installed")
         elif found.is_unread("Deployment"):
             yield ControllerStatus(title, "cannot tell", "Deployments could not be read")

@@ -86,7 +86,8 @@ def without_secrets(written: str, known: re.Pattern[str] | None = None) -> str:
     )
     if dump := _DUMP.search(written):
         spans.append((dump.start(), len(written)))
-    kept, reached = [], 0
+    kept: list[str] = []
+    reached = 0
     for start, end in sorted(spans):
         if start > reached or not kept:
             kept += [written[reached:start], MARK]

@@ -46,7 +46,7 @@ def teams_of(reading: Reading) -> list[TeamStatus]:
     jobs = defaultdict(list)
     for job in reading.jobs:
         jobs[job.cluster_queue].append(job)
-    rows = []
+    rows: list[TeamStatus] = []
     for queue in of_kind("ClusterQueue"):
         local = teams.get(name_of(queue))
         live = local if reading.queue_copy and local else queue  # the copy has no status

@@ -90,23 +90,27 @@ def test_a_busy_cluster(run, bpc, stack, two_teams, tmp_path):
 
 def test_positions_are_the_order_in_which_kueue_admits(run, stack, tmp_path):
     """Each job needs the whole quota. Some share a priority and a second, so that Kueue's tie-break decides."""
-    job_fleets.configure(stack, "v6e", tmp_path)
-    whole = "--num-slices 2 --priority"
-    run(f"{SUBMIT} blocker {whole} very-high")
-    assert stack.follow(8).started
-    stack.api.create("jobs", batch_job("plain", tpu_job("4x8", model=job_fleets.V6E, selector={})), "default")
-    for name, priority in {"a": "low", "b": "high", "c": "medium", "d": "medium", "e": "medium", "f": "high"}.items():
-        assert run(f"{SUBMIT} {name} {whole} {priority}").status == 0
-    wait_for_line(stack, 7)
-    jobs = run("job list --all --format json").data["jobs"]
-    promised = [job["name"] for job in sorted((job for job in jobs if job["position"]), key=lambda j: j["position"])]
-    assert sorted(job["position"] or 0 for job in jobs) == list(range(8))
-    assert "plain" not in by_name(run("job list --format json").data["jobs"])
 
     def holder():
         held = [w for w in stack.api.list("workloads") if holds(w, "Admitted") and not holds(w, "Finished")]
         names = [each["metadata"]["ownerReferences"][0]["name"] for each in held]
         return next((name for name in names if name not in admitted), None)
+
+    job_fleets.configure(stack, "v6e", tmp_path)
+    whole = "--num-slices 2 --priority"
+    run(f"{SUBMIT} preempted {whole} medium")
+    assert stack.follow(8).started
+    run(f"{SUBMIT} blocker {whole} very-high")
+    admitted = ["preempted"]
+    assert stack.wait("the preemption", holder) == "blocker"
+    stack.api.create("jobs", batch_job("plain", tpu_job("4x8", model=job_fleets.V6E, selector={})), "default")
+    for name, priority in {"a": "low", "b": "high", "c": "medium", "d": "medium", "e": "medium", "f": "high"}.items():
+        assert run(f"{SUBMIT} {name} {whole} {priority}").status == 0
+    wait_for_line(stack, 8)
+    jobs = run("job list --all --format json").data["jobs"]
+    promised = [job["name"] for job in sorted((job for job in jobs if job["position"]), key=lambda j: j["position"])]
+    assert sorted(job["position"] or 0 for job in jobs) == list(range(9))
+    assert "plain" not in by_name(run("job list --format json").data["jobs"])
 
     def complete(name):
         finished = {"conditions": [true_condition("Completed")], "terminalState": "Completed"}
@@ -114,7 +118,7 @@ def test_positions_are_the_order_in_which_kueue_admits(run, stack, tmp_path):
             "its end", lambda: stack.api.set_status("jobsets", stack.api.get("jobsets", name, "default"), finished)
         )
 
-    admitted = ["blocker"]
+    admitted[:] = ["blocker"]
     for _ in promised:
         complete(admitted[-1])
         admitted.append(stack.wait("the next admission", holder))
