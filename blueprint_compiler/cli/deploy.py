@@ -17,7 +17,7 @@ from blueprint_compiler.diagnostics.text import printable
 from blueprint_compiler.operations import summary
 from blueprint_compiler.operations.built import as_built
 from blueprint_compiler.operations.deployed import Deployed
-from blueprint_compiler.operations.repair import repair, urgency
+from blueprint_compiler.operations.repair import repair_all
 from blueprint_compiler.operations.review import Review, SavedPlan, live_drift, review_plan, saved_plan
 
 from . import handover
@@ -133,16 +133,15 @@ def _repair(deployed: Deployed, group: Path, review: Review) -> None:
     others = {each.address for each in deployed.state(group.name).managed() if each.values.get("name") not in names}
     found, unchecked = live_drift(deployed, group.name, others)
     failures = [EnvironmentFailure(gap.cause, help=gap.help) for gap in unchecked if gap not in review.unchecked]
-    for place, drift in sorted(found, key=lambda each: urgency(each[1])):
-        if drift.key not in shown:
-            continue
-        title = printable(summary.title_of(drift.change))
-        try:
-            left = repair(deployed.connect(place), drift)
-            say(f"Left {title} as it is: {left.left_because}." if left else f"Put back {title}.")
-        except EnvironmentFailure as failure:
-            say(f"Could not put back {title}: {printable(failure.message)}")
-            failures.append(failure)
+    for place in {place.name: place for place, _ in found}.values():
+        drifts = [drift for at, drift in found if at.name == place.name and drift.key in shown]
+        for drift, left_because, failure in repair_all(deployed.connect(place), drifts):
+            title = printable(summary.title_of(drift.change))
+            if failure:
+                say(f"Could not put back {title}: {printable(failure.message)}")
+                failures.append(failure)
+            else:
+                say(f"Left {title} as it is: {left_because}." if left_because else f"Put back {title}.")
     if failures:
         raise EnvironmentFailure(
             f'{count(len(failures), "repair")} failed in the group "{group.name}": {printable(failures[0].message)}',

@@ -17,12 +17,12 @@ from .groups import add_group_flags, chosen_groups, open_terraform, print_json
 
 EXAMPLE = """\
 bpc output deployments/ironwood
-bpc output deployments/ironwood cluster_id_cluster"""
+bpc output deployments/ironwood --name cluster_id_cluster"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_group_flags(parser, plans=False, applies=False)
-    parser.add_argument("name", nargs="?", metavar="NAME", help="print only this output's value, for a script")
+    parser.add_argument("--name", metavar="NAME", help="print only this output's value, for a script")
     parser.add_argument("--show-sensitive", action="store_true", help="print sensitive values too")
 
 

@@ -57,7 +57,7 @@ def read_release(api: KubernetesApi, stored: Stored) -> Release:
         name,
         namespace,
         stored.module,
-        [_marked(each, name, namespace) for each in objects if text(each, "metadata", "name")],
+        [_marked(each, name, namespace) for each in objects if text(each, "kind") and text(each, "metadata", "name")],
         is_verbatim=isinstance(field(record, "config", "manifests"), list),
         is_sensitive=bool(stored.sensitive & _SECRET_INPUTS),
         ensured_namespaces=frozenset(field(record, "config", "ensureNamespaces") or ()),

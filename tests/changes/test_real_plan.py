@@ -55,9 +55,7 @@ def test_a_plan_that_failed_half_way_is_no_all_clear():
 
 
 def test_nothing_sensitive_is_quoted():
-    masks = dict.fromkeys(
-        ("before_sensitive", "after_sensitive"), {"name": True, "values": [True], "description": True}
-    )
+    masks = {f"{side}_sensitive": {"name": True, "values": [True], "description": True} for side in ("before", "after")}
     old, new = {"name": "hunter22", "description": "hunter33"}, {"name": "hunter22", "description": "hunter44"}
     plan = {
         "resource_changes": [

@@ -140,8 +140,8 @@ def test_plan_gate_and_outputs_over_two_groups(bpc, tmp_path):
 
     shown = {each["name"]: each["value"] for each in report("output")["outputs"]}
     assert shown == {"id_a": None, "twice_a": 2, "value_a": None}
-    assert run("output", folder, "value_a").returncode == 1
-    assert run("output", folder, "value_a", "--show-sensitive").stdout == "first\n"
+    assert run("output", folder, "--name", "value_a").returncode == 1
+    assert run("output", folder, "--name", "value_a", "--show-sensitive").stdout == "first\n"
 
     build()
     (change,) = report("plan", "--only", "one", "--fail-on", "destroy", status=1)["changes"]

@@ -3,7 +3,7 @@
 import pytest
 
 from blueprint_compiler.operations.drift import find_drift
-from blueprint_compiler.operations.repair import repair, urgency
+from blueprint_compiler.operations.repair import repair_all
 from blueprint_compiler.remote.cluster_access import connect
 from tests.support.blueprints import Ironwood
 from tests.support.kube_api import documents, holds
@@ -31,7 +31,7 @@ def found(api, release):
 
 
 def mend(api, release):
-    assert {repair(api, drift) for drift in sorted(found(api, release), key=urgency)} == {None}
+    assert {each[1:] for each in repair_all(api, found(api, release))} == {(None, None)}
     assert found(api, release) == []
 
 
@@ -45,16 +45,26 @@ def set_quota(cluster, name, chips):
     cluster.api.patch("clusterqueues", queue, {"spec": queue["spec"]})
 
 
-def test_the_whole_configuration_is_deleted_and_put_back_under_a_running_job(cluster, api, tmp_path):
+@pytest.mark.parametrize(
+    "plurals",
+    [
+        "clusterqueues",
+        "resourceflavors",
+        "topologies",
+        "localqueues clusterqueues resourceflavors topologies admissionchecks",
+    ],
+)
+def test_what_is_deleted_under_a_running_job_is_put_back_and_its_hosts_count_once(cluster, api, tmp_path, plurals):
     release = deployed(cluster, Ironwood("dynamic-slicing"), tmp_path)
     assert found(api, release) == []
     first = cluster.run(jobset("train", tpu_job("4x4x4", sliced=True)))
     (before,) = cluster.api.list("workloads")
-    for plural in ("localqueues", "clusterqueues", "resourceflavors", "topologies", "admissionchecks"):
+    for plural in plurals.split():
         for item in cluster.api.list(plural):
             cluster.api.delete(plural, item)
-    seen = {(drift.key[0], drift.what) for drift in found(api, release)}
-    assert seen >= {("LocalQueue", "deleted"), ("ClusterQueue", "being deleted"), ("Topology", "being deleted")}
+    seen = found(api, release)
+    assert {drift.kind.plural for drift in seen} == set(plurals.split())
+    assert "being deleted" in {drift.what for drift in seen}
 
     mend(api, release)
     cluster.wait_until_active()
@@ -64,6 +74,9 @@ def test_the_whole_configuration_is_deleted_and_put_back_under_a_running_job(clu
     assert [verdicts[name].state for name in ("train", "second", "third")] == [*[State.ADMITTED] * 2, State.PENDING]
     assert verdicts["second"].placements["tpu"].pools.isdisjoint(first.placements["tpu"].pools)
     assert cluster.api.get("workloads", before["metadata"]["name"], "default")["status"] == before["status"]
+
+    cluster.delete_job(cluster.api.get("jobsets", "train", "default"))
+    cluster.wait("the freed cube to be used", lambda: cluster.settle()["third"].state == State.ADMITTED, seconds=30)
 
 
 def test_a_changed_and_an_added_field_are_undone_and_a_label_of_yours_stays(cluster, api, tmp_path):
@@ -91,7 +104,7 @@ def test_a_raised_quota_stays_while_a_job_could_be_preempted_without_it(cluster,
     assert cluster.run(jobset("train", tpu_job(replicas=2), namespace="blue")).state == State.ADMITTED
     cluster.wait("the usage", lambda: cluster.api.get("clusterqueues", "blue")["status"]["reservingWorkloads"])
     (drift,) = found(api, release)
-    assert "could be preempted" in repair(api, drift).left_because
+    assert "could be preempted" in repair_all(api, [drift])[0].left_because
 
     cluster.clear_jobs()
     cluster.wait("no usage", lambda: not cluster.api.get("clusterqueues", "blue")["status"]["reservingWorkloads"])
