@@ -14,6 +14,7 @@ from blueprint_compiler.changes import Level
 from blueprint_compiler.changes.gate import with_allowed
 from blueprint_compiler.diagnostics import EnvironmentFailure, InputError, count, listing
 from blueprint_compiler.diagnostics.text import printable
+from blueprint_compiler.diagnostics.wording import command
 from blueprint_compiler.operations import summary
 from blueprint_compiler.operations.built import as_built
 from blueprint_compiler.operations.deployed import Deployed
@@ -105,7 +106,7 @@ def require_gate(arguments: argparse.Namespace, review: Review) -> None:
     if not arguments.fail_on or not review.report.trips(level := Level(arguments.fail_on)):
         return
     modules = [change.module for change in review.report.changes if change.reaches(level) and not change.allowed]
-    advice = f"if that is meant, pass --allow {','.join(dict.fromkeys(modules))}" if modules else None
+    advice = printable(command("if that is meant, pass --allow", ",".join(dict.fromkeys(modules)))) if modules else None
     stopped = f'"{review.report.blueprint}" and the groups after it are as they were'
     raise InputError(f"the plan trips --fail-on {level}, so {stopped}", help=advice)
 

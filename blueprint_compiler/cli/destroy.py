@@ -19,8 +19,9 @@ from blueprint_compiler.operations.clearing import clear
 from blueprint_compiler.operations.deployed import Deployed
 from blueprint_compiler.operations.firewalls import NETWORK_TYPE, delete_rules, leftover_rules
 from blueprint_compiler.operations.inventory import Inventory, as_document, protected, sections, take_inventory
-from blueprint_compiler.operations.review import SavedPlan, saved_plan
+from blueprint_compiler.operations.review import SavedPlan, Unchecked, saved_plan
 from blueprint_compiler.operations.state import state_of_plan
+from blueprint_compiler.operations.vanished import unseen_releases
 
 from .groups import add_group_flags, ask, chosen_groups, open_deployment, print_json, show, watch_clusters
 from .handover import refuse_unadopted
@@ -84,12 +85,14 @@ def _destroy(arguments: argparse.Namespace, deployed: Deployed, group: Path, inv
     with saved_plan(terraform, group, destroy=True) as plan:
         if plan.failure:
             raise plan.failure
+        if "format_version" in plan.data:
+            deployed.refreshed(name, state_of_plan(plan.data))
+        unseen = _unseen(arguments, deployed, name)
         if not plan.has_changes:
             return
-        if "prior_state" in plan.data:
-            deployed.refreshed(name, state_of_plan(plan.data))
         approved = {each.address for each in deployed.state(name).managed()}
         inventories[name] = take_inventory(deployed, name)
+        inventories[name].unchecked.extend(gap for gap in unseen if gap not in inventories[name].unchecked)
         show(arguments, _summary(arguments, deployed, plan, inventories[name]))
         ask(arguments, f'Destroy the group "{name}"?', name)
         if not arguments.auto_approve:  # the answer may have been long in coming
@@ -100,6 +103,21 @@ def _destroy(arguments: argparse.Namespace, deployed: Deployed, group: Path, inv
         except EnvironmentFailure as failure:
             _try_again(arguments, deployed, group, approved, failure)
     deployed.forget(name)
+
+
+def _unseen(arguments: argparse.Namespace, deployed: Deployed, group: str) -> list[Unchecked]:
+    """Terraform forgets the releases of a cluster that it cannot read. That will do only if the cluster goes too."""
+    gaps = []
+    for place, _, failure in unseen_releases(deployed, group):
+        chosen = (deployed.state(each.name) for each in chosen_groups(arguments))
+        if not any(place.record in state.managed() for state in chosen):
+            raise EnvironmentFailure(
+                f'left the group "{group}" as it is, since the cluster {place.name.cluster} stays and what the group '
+                f"installed there cannot be removed: {failure.message}",
+                help=failure.help,
+            )
+        gaps += Unchecked.of(f"all that runs in the cluster {place.name.cluster}", [failure])
+    return gaps
 
 
 def _summary(arguments: argparse.Namespace, deployed: Deployed, plan: SavedPlan, inventory: Inventory) -> str:

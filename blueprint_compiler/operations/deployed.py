@@ -58,6 +58,7 @@ class Deployed:
         self.folder = folder
         self.terraform = terraform
         self._states: dict[str, State] = {}
+        self._vanished: dict[str, list[Stored]] = {}
         self._token: tuple[str, float] | None = None
         self.session: Callable[[], GoogleSession] = cache(GoogleSession)
 
@@ -72,10 +73,16 @@ class Deployed:
 
     def refreshed(self, group: str, state: State) -> None:
         """Take a plan's view of a group, and with it the token by which Terraform acts."""
-        self._states[group] = state
+        saved, present = self._states.get(group, State((), {})), {each.address for each in state.resources}
+        self._vanished[group] = [each for each in saved.managed() if each.address not in present]
+        self._states[group] = state._replace(outputs=saved.outputs)  # later groups read those that were saved
         configurations = (each for each in state.resources if each.type_name == "google_client_config")
         if token := next((text(each.values, "access_token") for each in configurations), None):
             self._token = token, time.monotonic() + _TOKEN_SECONDS
+
+    def vanished(self, group: str) -> list[Stored]:
+        """What the saved state has, and the last plan did not find."""
+        return self._vanished.get(group, [])
 
     def forget(self, group: str) -> None:
         """After an apply."""

@@ -39,9 +39,18 @@ class Release(NamedTuple):
         return owner == (self.name, self.namespace)
 
 
+def records_of(api: KubernetesApi, stored: Stored) -> list[Object]:
+    """The Secrets in which Helm keeps the versions of a release that may be in the cluster."""
+    name, namespace = _identity(stored)
+    return api.items(_SECRETS, namespace, labels=f"owner=helm,name={name},status in (deployed,uninstalling)")
+
+
+def _identity(stored: Stored) -> tuple[str, str]:
+    return text(stored.values, "name"), text(stored.values, "namespace") or "default"
+
+
 def read_release(api: KubernetesApi, stored: Stored) -> Release:
-    name, namespace = text(stored.values, "name"), text(stored.values, "namespace") or "default"
-    versions = api.items(_SECRETS, namespace, labels=f"owner=helm,name={name},status in (deployed,uninstalling)")
+    (name, namespace), versions = _identity(stored), records_of(api, stored)
     newest = max(versions, key=lambda each: number(each, "metadata", "labels", "version") or 0, default=None)
     if newest is None:
         raise EnvironmentFailure(f"Helm has no record of a finished install of {name}", help="run `bpc deploy`")

@@ -20,7 +20,12 @@ from .deployed import Deployed, Place
 from .drift import Drift, find_drift
 from .releases import RELEASE_TYPE
 from .state import state_of_plan
+from .vanished import unseen_releases
 
+_UNSEEN = (
+    "The cluster {} could not be read, so Terraform takes its Helm releases for deleted. Applying this plan would drop "
+    "them from the state while they may still be installed."
+)
 _UNREADABLE = "bpc could not read this plan, so it cannot tell what is lost."
 
 
@@ -93,8 +98,14 @@ def review_plan(deployed: Deployed, plan: SavedPlan) -> Review:
     }
     found, unchecked = live_drift(deployed, group, going)
     drifts = tuple(drift for _, drift in found)
-    by_hand = (*changed_by_hand(plan.data, deployed.fleet), *(drift.change for drift in drifts))
-    return Review(summarise(group, plan.data, deployed.fleet), plan.has_changes, by_hand, drifts, tuple(unchecked))
+    report, by_terraform = summarise(group, plan.data, deployed.fleet), changed_by_hand(plan.data, deployed.fleet)
+    for place, releases, failure in unseen_releases(deployed, group):
+        notice = Notice("cluster-unread", _UNSEEN, (place.name.cluster,))
+        report = report._replace(notices=(*report.notices, notice))
+        by_terraform = [each for each in by_terraform if all(each.resource.address != r.address for r in releases)]
+        unchecked += Unchecked.of(f"what was changed by hand in the cluster {place.name.cluster}", [failure])
+    by_hand = (*by_terraform, *(drift.change for drift in drifts))
+    return Review(report, plan.has_changes, by_hand, drifts, tuple(unchecked))
 
 
 def live_drift(deployed: Deployed, group: str, skipped: set[str]) -> tuple[list[tuple[Place, Drift]], list[Unchecked]]:

@@ -26,6 +26,7 @@ from tests.support.terraform import THRIFTY_GO, provider_mirror
 from tests.support.tools import CONDA, ROOT, program
 
 PROJECT = "projects/bpc-test-project"
+VARYING = re.compile(r"\b(\d+m )?\d+s\b|\b\d{4}-\S+Z|(?<=couldn't assign ).*")
 OTHER_CLUSTER = {
     "current-context": "staging",
     "clusters": [{"name": "staging", "cluster": {"server": "https://127.0.0.1:9"}}],
@@ -95,8 +96,8 @@ class Reader:
 
 
 def timeless(lines):
-    """Without the times that jobs have waited, and so without the widths of columns."""
-    return trimmed(" ".join(re.sub(r"\b(\d+m )?\d+s\b", "TIME", line).split()) for line in lines)
+    """Without times, and so without the widths of columns, and without Kueue's long reason."""
+    return trimmed(" ".join(VARYING.sub("*", line).split()) for line in lines)
 
 
 def test_a_cluster_from_deploy_to_destroy(plane, charts, tmp_path):
@@ -113,6 +114,7 @@ def test_a_cluster_from_deploy_to_destroy(plane, charts, tmp_path):
             pods = submit_two_jobs(reader, plane, nodes)
             lose_and_repair_the_queue(reader, plane, google)
             shrink(reader, google)
+            plan_with_an_expired_login(reader)
             assert running_pods(plane) == pods
             destroy(reader, plane, google)
         finally:
@@ -180,6 +182,13 @@ def shrink(reader, google):
     assert ("by hand" in refused, writes(google)) == (False, [])
     reader.follows("bpc deploy ironwood --auto-approve --fail-on capacity --allow tpus")
     assert [path.rpartition("/")[2] for path in google.deleted()] == ["tpu-1"]
+
+
+def plan_with_an_expired_login(reader):
+    """Helm's provider then reports every release as deleted."""
+    report = reader.json("GOOGLE_OAUTH_ACCESS_TOKEN=expired bpc plan ironwood", status=3)
+    assert (report["drift"], [notice["kind"] for notice in report["notices"]]) == ([], ["cluster-unread"])
+    assert ("401" in report["unchecked"][0]["cause"], len(report["trips"])) == (True, 3)
 
 
 def destroy(reader, plane, google):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -175,6 +176,23 @@ def test_deletion_protection_stops_a_destroy_before_it_begins(folder):
     refused = run("destroy", folder, "--auto-approve", "--terraform", stand_in)
     assert (refused.returncode, "deletion protection" in refused.stderr) == (1, True)
     assert set((folder / "calls").read_text().split()) == {"state"}
+
+
+def test_parallelism_and_a_plan_that_cannot_be_read(bpc, folder, monkeypatch):
+    recorder = write(folder / "recorder", '#!/bin/sh\necho "$@" >> ../calls\n[ "$1" != plan ] || exit 2\n')
+    recorder.chmod(0o755)
+
+    def widths(*flags, status=0):
+        words = "--no-preflight", "--auto-approve", "--only", "one", "--terraform", recorder
+        assert bpc("deploy", folder, *words, *flags).status == status
+        calls = (folder / "calls").read_text()
+        (folder / "calls").unlink()
+        return re.findall(r"^(\w+) .*-parallelism=(\d+)", calls, re.M)
+
+    assert widths() == [("plan", "32"), ("apply", "32")]
+    assert widths("--parallelism", "3", "--fail-on", "capacity", status=1) == [("plan", "3")]
+    monkeypatch.setenv("TF_CLI_ARGS_apply", "-parallelism=1")
+    assert widths() == []
 
 
 def test_wrong_calls(bpc, folder, tmp_path):
