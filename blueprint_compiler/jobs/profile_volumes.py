@@ -36,7 +36,7 @@ def as_claim(mount: Mount, namespace: str, *, on_host_as_account: bool) -> tuple
     name = f"{_PREFIX}{mount.profile}-{re.sub('[^a-z0-9]+', '-', bucket.lower())[:30].strip('-')}-{digest}"
     metadata = {"name": name, "labels": {_LABEL: mount.profile}}
     common: dict[str, Any] = {"accessModes": ["ReadWriteMany"], "storageClassName": f"gcsfusecsi-{mount.profile}"}
-    volume = common | {
+    volume: dict[str, Any] = common | {
         "capacity": _SIZE,
         "claimRef": {"name": name, "namespace": namespace},
         "persistentVolumeReclaimPolicy": "Retain",

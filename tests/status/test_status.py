@@ -126,3 +126,4 @@ def test_positions_are_the_order_in_which_kueue_admits(run, stack, tmp_path):
     done = by_name(run("job list --status succeeded --format json").data["jobs"])
     assert done["a"]["waited_seconds"] >= done["blocker"]["waited_seconds"] >= 0
     assert done["blocker"]["ran_seconds"] >= 1
+    stack.clear_jobs()

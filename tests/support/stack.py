@@ -102,6 +102,9 @@ class Stack(Cluster):
         self._wired = set()
 
     def _remove(self, plural, item):
+        if plural == "jobs" and "foregroundDeletion" in item["metadata"].get("finalizers", ()):
+            # JobSet deletes the Jobs of a finished JobSet so, and no garbage collector runs here.
+            return self.api.patch(plural, item, {"metadata": {"finalizers": None}}, allow=(404,))
         if plural != "pods":
             return super()._remove(plural, item)
         path = "/api/v1/namespaces/{namespace}/pods/{name}".format(**item["metadata"])
