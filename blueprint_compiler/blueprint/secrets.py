@@ -21,9 +21,7 @@ def without_secrets(diagnostics: list[Diagnostic], blueprint: Blueprint) -> list
     nodes = _secret_nodes(blueprint) if diagnostics else []
     if not nodes:
         return diagnostics
-    public = {"true", "false", "null", *_texts([blueprint.variables.values.get(name) for name in _PUBLIC_VARIABLES])}
-    found = {line.strip() for node in nodes for text in _texts_of(node, blueprint) for line in text.split("\n")}
-    secrets = sorted((text for text in found - public if len(text) >= _SHORTEST), key=lambda text: (-len(text), text))
+    secrets = _secrets(nodes, blueprint)
     masked: dict[Source, Source] = {}
 
     def label(shown: Label) -> Label:
@@ -42,6 +40,17 @@ def without_secrets(diagnostics: list[Diagnostic], blueprint: Blueprint) -> list
         )
         for each in diagnostics
     ]
+
+
+def gives_away_a_secret(text: str, blueprint: Blueprint) -> bool:
+    return _concealed(text, _secrets(_secret_nodes(blueprint), blueprint)) != text
+
+
+def _secrets(nodes: list[Node], blueprint: Blueprint) -> list[str]:
+    """The texts to conceal, the longest first."""
+    public = {"true", "false", "null", *_texts([blueprint.variables.values.get(name) for name in _PUBLIC_VARIABLES])}
+    found = {line.strip() for node in nodes for text in _texts_of(node, blueprint) for line in text.split("\n")}
+    return sorted((text for text in found - public if len(text) >= _SHORTEST), key=lambda text: (-len(text), text))
 
 
 def _secret_nodes(blueprint: Blueprint) -> list[Node]:

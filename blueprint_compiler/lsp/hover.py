@@ -7,10 +7,10 @@ from blueprint_compiler import hcl
 from blueprint_compiler.blueprint import Route, Scalar
 from blueprint_compiler.blueprint.formulas import recognise
 from blueprint_compiler.blueprint.nodes import references
-from blueprint_compiler.blueprint.secrets import without_secrets
+from blueprint_compiler.blueprint.secrets import gives_away_a_secret
 from blueprint_compiler.blueprint.variables import evaluate
 from blueprint_compiler.compiler import MAX_STEPS
-from blueprint_compiler.diagnostics import Diagnostic, count, has_errors, listing, note
+from blueprint_compiler.diagnostics import Diagnostic, count, has_errors, listing
 from blueprint_compiler.fleet import Fleet, Pool
 from blueprint_compiler.fleet.folding import Lookup
 from blueprint_compiler.hardware import Catalog
@@ -116,8 +116,7 @@ def _equation(fleet: Fleet, text: str) -> str:
             value = evaluate(node, scope, report)
     except hcl.BudgetExhausted:
         return ""
-    plain = "\n".join(_texts(value))
-    is_secret = without_secrets([note("", plain, blueprint.span)], blueprint)[0].message != plain
+    is_secret = gives_away_a_secret("\n".join(_texts(value)), blueprint)
     for name, output, *_ in (each.path for each in references(node, "module")):
         if str(name) not in modules:
             return ""
