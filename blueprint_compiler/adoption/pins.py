@@ -98,9 +98,7 @@ def pins_for(each: Pairing, found: list[Difference]) -> Iterator[Pin]:
             yield from _for_pool(each, difference)
         elif (block, difference.path) == (_POLICY, "name") and _has_suffix(difference.running, module):
             yield _pin(module, "exact_name", difference.running, "otherwise its pools would be replaced")
-    if block == _POOL and running_at(
-        each.running.attributes, "node_config.linux_node_config.hugepages_config.hugepage_size_2m"
-    ):
+    if block == _POOL and any(running_at(each.running.attributes, "node_config.linux_node_config.hugepages_config")):
         yield from _unless_given(module, "linux_node_config.hugepages_config", {}, "otherwise the nodes may restart")
     if block == _CLUSTER:
         yield from _for_cluster(module, each.running.attributes)
