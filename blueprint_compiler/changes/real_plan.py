@@ -115,8 +115,9 @@ def _rezonings(entries: list[Entry], fleet: Fleet | None) -> Iterator[Change]:
     for cluster in (each for each in updated if "node_locations" in each.differing()):
         zones, names = cluster.after.get("node_locations"), (cluster.before.get("id"), cluster.before.get("name"))
         pools = [each for each in entries if each.type_name == POOL_TYPE and each.before.get("cluster") in names]
-        for pool in pools if zones and zones is not hcl.UNKNOWN else ():
-            follow_cluster(pool, zones)
+        if zones and isinstance(zones, list):
+            for pool in pools:
+                follow_cluster(pool, zones)
         declared = [each.pools for each in (fleet.clusters if fleet else ()) if each.id == cluster.module]
         is_spread = not declared or len({pool.module.spec.group for pool in declared[0]}) > 1
         if zones is hcl.UNKNOWN or (zones and is_spread):

@@ -28,6 +28,14 @@ IN_USE = f"{KUEUE_GROUP}/resource-in-use"  # Kueue's finalizer
 
 _RUN_ONCE = ("Job", "JobSet", "Pod", "RayJob")  # these end and are cleared away, and to put one back is to run it again
 _ATTEMPTS = 3
+# What Kueue fills in. Knowing these spares a dry run, which needs the right to write.
+_DEFAULTS = {
+    "stopPolicy": "None",
+    "queueingStrategy": "BestEffortFIFO",
+    "whenCanBorrow": "MayStopSearch",
+    "whenCanPreempt": "TryNextFlavor",
+    **dict.fromkeys(("policy", "reclaimWithinCohort", "withinClusterQueue"), "Never"),
+}
 
 
 class Drift(NamedTuple):
@@ -123,7 +131,7 @@ def _edit(api: KubernetesApi, drift: Drift) -> Drift | None:
         return None
     overlaid = _overlaid(live, _as_stored(declared))
     mended = overlaid | {"spec": declared.get("spec") or {}} if is_of_kueue(declared) and "spec" in live else overlaid
-    if mended == live:
+    if mended == live or (is_of_kueue(live) and _less_defaults(_compared(mended)) == _less_defaults(_compared(live))):
         return None
     why = None
     try:
@@ -140,6 +148,14 @@ def _edit(api: KubernetesApi, drift: Drift) -> Drift | None:
     if not causes and not why:
         return None
     return drift._replace(mended=mended, causes=causes, left_because=why or _eviction(live, result))
+
+
+def _less_defaults(value: Any) -> Any:
+    """A map that holds only defaults goes too. One that was empty stays, since an empty selector selects all."""
+    if not isinstance(value, dict):
+        return value
+    kept = {key: _less_defaults(each) for key, each in value.items() if key not in _DEFAULTS or _DEFAULTS[key] != each}
+    return {key: each for key, each in kept.items() if each != {} or value[key] == {}}
 
 
 def _as_stored(item: Object) -> Object:

@@ -134,6 +134,16 @@ def test_in_a_controllers_chart_only_a_deletion_counts_and_anothers_object_is_le
     assert found(api, release) == []
 
 
+def test_the_right_to_read_is_enough_to_plan(cluster, api, tmp_path):
+    release = deployed(cluster, Ironwood("combined").with_teams(blue=50, green=50), tmp_path)
+    cluster.kubectl("create", "clusterrole", "drift-reader", "--verb=get,list", "--resource=*.*")
+    cluster.kubectl("create", "clusterrolebinding", "drift-reader", "--clusterrole=drift-reader", "--user=planner")
+    planner = connect(kubeconfig=str(cluster.plane.kubeconfig_as(tmp_path / "config", "planner"))).api
+    cluster.wait("the role", lambda: find_drift(planner, [release]) == ([], []), seconds=20)
+    set_quota(cluster, "blue", 0)
+    assert [drift.key[2] for drift in found(planner, release)] == ["blue"]
+
+
 def test_missing_rights_are_no_all_clear(cluster, api, tmp_path):
     release = install(cluster, "secrets", [SECRET])
     stranger = connect(kubeconfig=str(cluster.plane.kubeconfig_as(tmp_path / "config", "stranger"))).api
