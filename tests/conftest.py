@@ -92,6 +92,7 @@ def api_server(tmp_path_factory):
 @pytest.hookimpl(tryfirst=True)  # xdist reads the groups in its own hook of this name
 def pytest_collection_modifyitems(items):
     """Send the tests that share a server to one xdist worker, so that it starts once."""
+    items.sort(key=lambda item: item.path.name != "test_against_kueue.py")  # it mostly waits, so it must not come last
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("cluster"))

@@ -18,6 +18,7 @@ REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 THRIFTY_GO = {"GOGC": "400", "GOMAXPROCS": "1"}
 # Terraform otherwise makes a key pair at each start of a provider, for a socket that only the test uses.
 PLAIN_PLUGINS = {"TF_DISABLE_PLUGIN_TLS": "1"}
+ATTACHMENT = re.compile("TF_REATTACH_PROVIDERS='(.*)'")
 HASHES = re.compile(r"^  hashes = \[.*?\]\n", re.MULTILINE | re.DOTALL)
 
 
@@ -66,6 +67,7 @@ class Terraform:
         """`google` is a running FakeGoogle, and `tool` is "terraform" or "tofu"."""
         self.group = group
         self._program = program(tool)
+        self._google = google
         self._scratch = group / ".terraform"
         home = {"HOME": str(self._scratch), "PATH": os.environ["PATH"]}
         self.environment = {**OFFLINE, **google.environment, **home, "TF_IN_AUTOMATION": "1"}
@@ -81,12 +83,24 @@ class Terraform:
         return subprocess.run(
             [self._program, verb, "-no-color", *words],
             cwd=self.group,
-            env=self.environment,
+            env=self.environment | ({} if verb == "init" else self._running_provider()),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=900,
         )
+
+    def _running_provider(self):
+        """Google's provider takes a second to start, several times in each command. So one serves a whole test."""
+        if self._google.provider is None:
+            (binary,) = require(CONDA / "plugins" / REGISTRIES[0]).glob("hashicorp/google/*/*/terraform-provider-*")
+            process = subprocess.Popen(
+                [binary, "-debug"], env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            )
+            self._google.cleanups.enter_context(process)
+            self._google.cleanups.callback(process.kill)
+            self._google.provider = next(found[1] for line in process.stdout if (found := ATTACHMENT.search(line)))
+        return {"TF_REATTACH_PROVIDERS": self._google.provider}
 
     def init(self):
         """Call again after each rebuild. It removes the beta_override.tf files, whose arguments the GA binary lacks."""

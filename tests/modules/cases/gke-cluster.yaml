@@ -240,6 +240,21 @@ accepted:
       cluster_autoscaling: [{auto_provisioning_locations: [us-central1-f]}]
       maintenance_policy: [{maintenance_exclusion: [{exclusion_name: hold}]}]
     google_container_node_pool.system[0]: {node_config: [{machine_type: n2d-standard-4, disk_type: hyperdisk-balanced}]}
+- name: adopted
+  settings:
+    additional_networks:
+    - {network: data, subnetwork: data-sub, subnetwork_project: test-project, network_ip: null, nic_type: GVNIC, stack_type: null,
+       queue_count: null, access_config: [], ipv6_access_config: [], alias_ip_range: []}
+    take_ownership: true
+    capacity_label: false
+    system_node_pool_kubernetes_labels: {tier: system}
+    configure_workload_identity_sa: true
+    workload_identity_service_account_email: trainer@test-project.iam.gserviceaccount.com
+    automount_service_account_token: false
+  resources:
+    module.networks[0].module.objects.helm_release.this: {take_ownership: true}
+    kubernetes_service_account_v1.workload[0]: {automount_service_account_token: false}
+    google_container_node_pool.system[0]: {node_config: [{labels: {tier: system, blueprint-compiler/capacity: null}}]}
 
 rejected:
 - message: "The provider takes maintenance_exclusions only beside a window"

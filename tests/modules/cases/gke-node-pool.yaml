@@ -270,8 +270,35 @@ accepted:
 - name: GPU attached to N1
   settings: {machine_type: n1-standard-8, guest_accelerator: [{type: nvidia-tesla-t4, count: 1}]}
   outputs: {has_gpu: true, tolerations: [{key: nvidia.com/gpu, operator: Equal, value: present, effect: NoSchedule}]}
+- name: adopted slices
+  settings:
+    name: tpu
+    machine_type: tpu7x-standard-4t
+    num_slices: 2
+    placement_policy: {type: COMPACT, name: cubes, tpu_topology: 4x4x4}
+    autoscaling_total_max_nodes: 16
+    autoscaling_by_totals: true
+    capacity_label: false
+    first_pool_name: tpu
+    kubernetes_labels: {tier: training}
+  outputs: {node_pool_names: [tpu, tpu-1]}
+  resources:
+    google_container_node_pool.this["0"]:
+      name: tpu
+      autoscaling: [{total_max_node_count: 16, max_node_count: null}]
+      node_config: [{labels: {tier: training, blueprint-compiler/capacity: null}}]
+- name: adopted single host
+  settings:
+    machine_type: tpu7x-standard-4t
+    static_node_count: 1
+    placement_policy: {type: COMPACT, name: cubes, tpu_topology: 2x2x1}
+    single_host_placement: true
+  resources:
+    google_container_node_pool.this["0"]: {placement_policy: [{policy_name: cubes}]}
 
 rejected:
+- message: "first_pool_name must have at most 40"
+  settings: {first_pool_name: My_Pool}
 - message: "machine_facts must map each machine type to its facts"
   settings: {machine_facts: {tpu8-standard-4t: 4}}
 - message: "service_account has been removed"

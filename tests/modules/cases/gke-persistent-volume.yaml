@@ -53,6 +53,9 @@ accepted:
     pvc_name: scratch
   outputs:
     persistent_volume_claims: {name: scratch, namespace: research, storage_type: lustre}
+- name: adopted
+  settings: {take_ownership: true}
+  resources: {module.volume.helm_release.this: {take_ownership: true}}
 
 rejected:
 - settings: {capacity_gib: 0}

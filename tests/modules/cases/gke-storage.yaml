@@ -32,6 +32,11 @@ accepted:
   outputs: {persistent_volume_claims: []}
 - name: a storage pool
   settings: {disk_storage_pool: projects/my-project/zones/us-central1-c/storagePools/shared}
+- name: adopted
+  settings: {take_ownership: true}
+  resources:
+    module.class.helm_release.this: {take_ownership: true}
+    module.claim[0].helm_release.this: {take_ownership: true}
 
 rejected:
 - settings: {access_mode: RWO}

@@ -110,8 +110,26 @@ accepted:
   resources:
     module.asapd_lite[0].helm_release.this: {namespace: kube-system}
     module.gib[0].helm_release.this: {namespace: kube-system}
+- name: adopted
+  settings:
+    module_id: queue
+    kueue: {install: true, enable_dynamic_slicing_for_tpus: true, config_path: files/queue.yaml.tftpl, config_template_vars: {queue: mine}}
+    kueue_config_namespace: kueue-system
+    slice_controller_release_namespace: default
+    apply_manifests: [{content: "a: 1"}]
+    manifest_releases: {inline-27ccad0: raw-1f1fd58}
+  resources:
+    module.kueue_config[0].helm_release.this: {namespace: kueue-system}
+    module.slice_controller[0].helm_release.this: {namespace: default}
+    module.manifest["raw-1f1fd58"].helm_release.this: {name: manifest-raw-1f1fd58}
 
 rejected:
+- message: "kueue_config_namespace must be the name of a namespace"
+  settings: {kueue_config_namespace: Kueue_System}
+- message: "slice_controller_release_namespace must be the name of a namespace"
+  settings: {slice_controller_release_namespace: Slices_}
+- message: "Each value of manifest_releases must have"
+  settings: {manifest_releases: {a: B_}}
 - settings: {apply_manifests: [{name: empty}]}
   message: has nothing to install
 - settings: {apply_manifests: [{name: a-name-that-is-one-character-longer-than-fits, content: x}]}

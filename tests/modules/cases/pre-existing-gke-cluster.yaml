@@ -23,6 +23,10 @@ accepted:
   settings:
     additional_networks: *networks
     rdma_subnetwork_name_prefix: fabric-sub
+- name: adopted
+  settings: {additional_networks: *networks, take_ownership: true}
+  resources:
+    module.networks[0].module.objects.helm_release.this: {take_ownership: true}
 
 rejected:
 - message: "cluster_name is not the name of a GKE cluster"

@@ -29,8 +29,14 @@ accepted:
   settings: {group_placement_max_distance: 2}
   resources:
     google_compute_resource_policy.this[0]: {group_placement_policy: [{collocation: COLLOCATED}], workload_policy: []}
+- name: adopted
+  settings: {exact_name: cubes-96e48395, workload_policy: {type: HIGH_THROUGHPUT, accelerator_topology: 4x4x4}}
+  outputs: {placement_policy: {name: cubes-96e48395}}
+  resources: {"google_compute_resource_policy.this[0]": {name: cubes-96e48395}}
 
 rejected:
+- message: "exact_name must have at most 63"
+  settings: {exact_name: My_Policy}
 - message: "The policy name is not valid"
   settings: {name: My_Policy}
 - message: "group_placement_max_distance is negative"

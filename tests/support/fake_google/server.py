@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import threading
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -39,6 +40,8 @@ class FakeGoogle:
             "storage": Buckets(self.iam),
         }
         self._lock = threading.Lock()
+        self.provider = None  # how Terraform reaches the provider process that talks to this, once there is one
+        self.cleanups = ExitStack()
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -47,6 +50,7 @@ class FakeGoogle:
         return self
 
     def __exit__(self, *_):
+        self.cleanups.close()
         self._server.shutdown()
         self._server.server_close()
 
