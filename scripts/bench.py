@@ -209,8 +209,9 @@ def main() -> None:
             show(f"`simulate` of {work}", bench.measure(3, bpc, "simulate", *inputs), f"{jobs // 100:,} F")
         adopt, rebuild = bench_adopt.large_adoption(scratch / "adopted")
         unwritten = bench_adopt.undoing(scratch / "adopted")
-        built = show("`build --emit hcl` of 144 cubes", bench.measure(few, bpc, *rebuild, before=unwritten))
-        show("`adopt --write` of them", bench.measure(few, bpc, *adopt, before=unwritten), f"{built.ratio * 2:.2f} F")
+        built = show("`build --emit hcl` of 144 cubes", bench.measure(runs, bpc, *rebuild, before=unwritten))
+        adopted = bench.measure(runs, bpc, *adopt, before=unwritten)
+        show("`adopt --write` of them", adopted, f"twice a build's; it is {adopted.ratio / built.ratio:.1f} times")
         bench_lsp.report(bench.python, arguments.blueprint, arguments.deployment_file)
         print(f"\nF was {lint.floor * 1000:.0f} ms.")
 

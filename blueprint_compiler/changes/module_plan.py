@@ -40,6 +40,9 @@ class _Round(NamedTuple):
     codes: tuple[Code, ...] = ()
     doubt: str = ""  # the digest of a `for_each` that may or may not yield this round
 
+    def is_mentioned_in(self, codes: Iterable[Code]) -> bool:
+        return any(name in code.text for code in codes for name in self.names)
+
 
 class ModulePlan(Instance):
     def __init__(
@@ -59,7 +62,7 @@ class ModulePlan(Instance):
         self._instances: dict[str, dict[str, Planned]] = {}
         self._children: dict[str, dict[str, ModulePlan]] = {}
         self._terms_of_code: dict[Code, Term] = {}
-        self._alike_in_all: dict[object, list[tuple[str, Argument]]] = {}  # blocks that no instance makes its own
+        self._alike_in_all: dict[object, list[tuple[str, Argument]]] = {}
         types = {address.partition(".")[0] for address in interface.resources}
         names = {name: Lookup(partial(self._resource_value, name)) for name in types}
         self.scope = hcl.Scope(
@@ -92,7 +95,7 @@ class ModulePlan(Instance):
     def _term(self, code: Code | None, bound: _Round) -> Term:
         if code is None:
             return Term(hcl.UNKNOWN, digest(None))
-        if any(name in code.text for name in bound.names):
+        if bound.is_mentioned_in([code]):
             return term_of(code.parse(), self._scope_in(bound), partial(self._unknown_digest, bound))
         if code not in self._terms_of_code:
             self._terms_of_code[code] = term_of(code.parse(), self.scope, partial(self._unknown_digest, _Round()))
@@ -141,8 +144,11 @@ class ModulePlan(Instance):
         if address not in self._instances:
             block = self._with_override(address)
             self._instances[address] = {}  # ends any cycle
+            rounds = self._rounds(block)
+            paths = ignored_paths(block, self._setup.ignores.get(address.rpartition(".")[0], ())) if rounds else []
+            ignored = [dotted(steps_of(path)) for path in paths]
             self._instances[address] = {
-                key: self._instance(address, key, block, bound) for key, bound in self._rounds(block).items()
+                key: self._instance(address, key, block, bound, ignored) for key, bound in rounds.items()
             }
         return self._instances[address]
 
@@ -158,7 +164,7 @@ class ModulePlan(Instance):
         kept = [own for own in block.blocks if _block_name(own) not in map(_block_name, override.blocks)]
         return block._replace(attributes=block.attributes | override.attributes, blocks=kept + override.blocks)
 
-    def _instance(self, address: str, key: str, block: Block, bound: _Round) -> Planned:
+    def _instance(self, address: str, key: str, block: Block, bound: _Round, ignored: list[str]) -> Planned:
         type_name = address.rpartition(".")[0]
         arguments = dict(self._arguments(block, "", bound))
         for lifecycle in block.nested("lifecycle"):
@@ -169,28 +175,36 @@ class ModulePlan(Instance):
         if key == ANY_KEY:
             arguments[INSTANCES] = Argument(bound.names["each"], bound.codes)
         planned = Planned(f"{self._address}.{address}{key}", type_name, arguments, bound.codes, self.settings_read)
-        paths = ignored_paths(block, self._setup.ignores.get(type_name, ()))
-        planned.ignored = [dotted(steps_of(path)) for path in paths]
+        planned.ignored = ignored
         if self._setup.before is not None:
             planned.follow(self._setup.before.get(planned.address), self._setup.defaults)
         self._setup.planned[planned.address] = planned
         return planned
 
     def _arguments(self, block: Block, prefix: str, bound: _Round) -> Iterator[tuple[str, Argument]]:
+        """Those that mention no bound name are alike in every instance, and are worked out once."""
+        place = prefix, tuple(bound.names), bound.doubt
         for name, code in block.attributes.items():
             if prefix or name not in _META_ARGUMENTS:
-                term = self._term(code, bound)
-                term = Term(hcl.UNKNOWN, digest(bound.doubt, digest_of(term))) if bound.doubt else term
-                repeated = any(reference.root in bound.names for reference in code.references())
-                yield prefix + name, Argument(term, (code, *bound.codes) if repeated else (code,))
+                if (found := self._alike_in_all.get((place, name, code))) is None:
+                    found = [(prefix + name, self._argument(code, bound))]
+                    if not bound.is_mentioned_in([code]):
+                        self._alike_in_all[place, name, code] = found
+                yield from found
         for nested in (each for each in block.blocks if each.type != "lifecycle"):
-            path = prefix + _block_name(nested)
-            key = path, next(nested.all_code(), None), tuple(bound.names), bound.doubt
+            name = _block_name(nested)
+            key = place, name, next(nested.all_code(), None)
             if (found := self._alike_in_all.get(key)) is None:
-                found = list(self._block_arguments(nested, path, bound))
-                if not any(name in code.text for code in nested.all_code() for name in bound.names):
+                found = list(self._block_arguments(nested, prefix + name, bound))
+                if not bound.is_mentioned_in(nested.all_code()):
                     self._alike_in_all[key] = found
             yield from found
+
+    def _argument(self, code: Code, bound: _Round) -> Argument:
+        term = self._term(code, bound)
+        term = Term(hcl.UNKNOWN, digest(bound.doubt, digest_of(term))) if bound.doubt else term
+        repeated = any(reference.root in bound.names for reference in code.references())
+        return Argument(term, (code, *bound.codes) if repeated else (code,))
 
     def _block_arguments(self, block: Block, path: str, bound: _Round) -> Iterator[tuple[str, Argument]]:
         if block.type != "dynamic":
